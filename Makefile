@@ -4,7 +4,7 @@ EXTENSION = schema_registry
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(EXTENSION).control)
 MODULE_big = schema_registry
 
-SOURCES = $(filter-out src/gateway/%,$(wildcard src/*.c src/*/*.c))
+SOURCES = $(wildcard src/*.c src/*/*.c src/formats/*/*.c)
 OBJS = $(SOURCES:.c=.o)
 
 PG_CPPFLAGS = -iquote src -MMD -MP
@@ -33,7 +33,7 @@ ISOLATION_OPTS = $(REGRESS_OPTS) --outputdir=.
 EXTRA_CLEAN = build $(OBJS:.o=.d)
 
 # Parts with dependencies of their own add themselves to the build.
-include $(wildcard src/*/build.mk)
+include $(wildcard src/*/*/build.mk)
 ifeq ($(with_sanitizers),yes)
 include test/fuzz/build.mk
 endif
@@ -53,7 +53,7 @@ $(DATA_built): $(SQL_TOPICS)
 	cat $^ > $@
 
 # Choosing another server or other options rebuilds everything.
-CONFIGURATION := $(bindir) $(VERSION) $(CC) $(COPT) $(with_protobuf) $(with_gateway)
+CONFIGURATION := $(bindir) $(VERSION) $(CC) $(COPT) $(with_protobuf) $(with_gateway) $(with_kafka)
 ifneq ($(CONFIGURATION),$(file <build/configuration))
 .PHONY: build/configuration
 endif
@@ -62,7 +62,7 @@ build/configuration:
 	@mkdir -p $(@D)
 	@echo '$(CONFIGURATION)' > $@
 
-$(OBJS) $(patsubst %.c,%.o,$(wildcard src/gateway/*.c)): build/configuration
+$(OBJS) $(patsubst %.c,%.o,$(wildcard src/programs/*/*.c)): build/configuration
 
 # The last commit, as an archive for PGXN, whose versions have three parts.
 DIST = $(EXTENSION)-$(EXTVERSION).0

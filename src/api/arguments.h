@@ -8,7 +8,7 @@
 #include "fmgr.h"
 #include "utils/array.h"
 
-#include "avro/schema.h"
+#include "formats/avro/schema.h"
 #include "registry/cache.h"
 
 /* An avro_schema argument, kept parsed at its call site while it stays the same. */

@@ -8,7 +8,7 @@
 #include "utils/builtins.h"
 
 #include "api/arguments.h"
-#include "avro/container.h"
+#include "formats/avro/container.h"
 
 PG_FUNCTION_INFO_V1(avro_read_file);
 PG_FUNCTION_INFO_V1(avro_file_schema);

@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "api/arguments.h"
-#include "avro/json.h"
+#include "formats/avro/json.h"
 #include "registry/message.h"
 
 PG_FUNCTION_INFO_V1(avro_decode_json);

@@ -11,7 +11,7 @@
 #include "utils/memutils.h"
 #include "utils/tuplestore.h"
 
-#include "avro/lint.h"
+#include "formats/avro/lint.h"
 
 PG_FUNCTION_INFO_V1(avro_schema_in);
 PG_FUNCTION_INFO_V1(avro_schema_recv);

@@ -8,7 +8,7 @@
 #include "utils/memutils.h"
 
 #include "api/arguments.h"
-#include "avro/decode.h"
+#include "formats/avro/decode.h"
 #include "registry/message.h"
 
 PG_FUNCTION_INFO_V1(registry_decode);

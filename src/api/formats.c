@@ -11,7 +11,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "custom/function.h"
+#include "formats/custom/function.h"
 #include "registry/catalog.h"
 #include "registry/table_row.h"
 

@@ -7,7 +7,7 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 
-#include "json_schema/validate.h"
+#include "formats/json_schema/validate.h"
 #include "registry/message.h"
 #include "support/bounds.h"
 

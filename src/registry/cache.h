@@ -7,7 +7,7 @@
 
 #include "utils/uuid.h"
 
-#include "format.h"
+#include "formats/format.h"
 
 #define NO_READER PG_INT32_MIN
 

@@ -12,7 +12,7 @@
 #include "access/htup.h"
 #include "utils/uuid.h"
 
-#include "format.h"
+#include "formats/format.h"
 
 typedef struct StoredSchema
 {

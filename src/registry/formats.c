@@ -10,7 +10,7 @@
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
 
-#include "custom/custom.h"
+#include "formats/custom/custom.h"
 #include "registry/catalog.h"
 #include "registry/table_row.h"
 

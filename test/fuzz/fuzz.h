@@ -9,7 +9,7 @@
 #ifndef FUZZ_H
 #define FUZZ_H
 
-#include "format.h"
+#include "formats/format.h"
 
 #define MAX_TEXT_SECTIONS 3
 

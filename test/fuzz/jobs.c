@@ -8,8 +8,8 @@
 #include "common/string.h"
 #include "utils/builtins.h"
 
-#include "avro/container.h"
-#include "avro/json.h"
+#include "formats/avro/container.h"
+#include "formats/avro/json.h"
 #include "fuzz.h"
 
 /* Larger results are built but not compared, which would slow the search. */

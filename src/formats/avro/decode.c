@@ -1,0 +1,270 @@
+/*
+ * decode.c
+ *		Reading a payload into Values: the loop that runs for every row.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "formats/avro/reader.h"
+#include "output/text.h"
+
+static bool read_record(AvroCursor *cursor, const AvroRecordPlan *record, Tape *tape,
+						Value *out);
+static bool read_array(AvroCursor *cursor, const AvroElement *element, Tape *tape,
+					   Value *out);
+static bool read_map(AvroCursor *cursor, const AvroElement *element, Tape *tape,
+					 Value *out);
+
+static pg_noinline bool
+fail_result_size(AvroCursor *cursor)
+{
+	fail_too_large(cursor->failure);
+	return avro_failure_here(cursor);
+}
+
+static pg_attribute_always_inline bool
+read_string(AvroCursor *cursor, Value *out)
+{
+	const char *bytes;
+	Size length;
+
+	if (!avro_read_bytes(cursor, &bytes, &length))
+		return false;
+	*out = (Value){.kind = VALUE_STRING, .length = length, .bytes = bytes};
+	return likely(text_is_clean_within(bytes, length, cursor->start, cursor->end)) ||
+		   avro_fail_text(cursor, bytes, length);
+}
+
+static pg_attribute_always_inline bool
+read_bytes(AvroCursor *cursor, const AvroOp *op, Value *out)
+{
+	const char *bytes;
+	Size length;
+
+	return avro_read_bytes(cursor, &bytes, &length) &&
+		   ((op->kind == VALUE_DECIMAL &&
+			 value_set_small_decimal(out, bytes, length, op->scale)) ||
+			avro_interpret_bytes(cursor, op, bytes, length, out));
+}
+
+static inline bool
+read_symbol(AvroCursor *cursor, const AvroSymbols *symbols, Value *out)
+{
+	int64 index;
+
+	if (!avro_read_index(cursor, "enum symbol", symbols->count, &index))
+		return false;
+	*out = symbols->values[index];
+	return likely(out->kind != VALUE_ABSENT) ||
+		   avro_fail_symbol(cursor, symbols, index);
+}
+
+static pg_attribute_always_inline bool
+read_value(AvroCursor *cursor, const AvroOp *op, Tape *tape, Value *out)
+{
+	bool truth = true;
+
+	if (op->optional && !avro_read_presence(cursor, op, &truth))
+		return false;
+	if (!truth)
+	{
+		out->kind = VALUE_NULL;
+		return true;
+	}
+
+	switch (op->code)
+	{
+		case OP_NULL:
+			out->kind = VALUE_NULL;
+			return true;
+		case OP_BOOLEAN:
+			if (!avro_read_boolean(cursor, &truth))
+				return false;
+			out->kind = truth ? VALUE_TRUE : VALUE_FALSE;
+			return true;
+		case OP_INT:
+			*out = (Value){.kind = op->kind, .scale = (int16) op->scale};
+			return avro_read_int(cursor, &out->integer);
+		case OP_LONG:
+			*out = (Value){.kind = op->kind, .scale = (int16) op->scale};
+			return avro_read_long(cursor, &out->integer);
+		case OP_DOUBLE:
+			out->kind = VALUE_DOUBLE;
+			return avro_read_double(cursor, &out->real);
+		case OP_STRING:
+			return read_string(cursor, out);
+		case OP_BYTES:
+			return read_bytes(cursor, op, out);
+		case OP_ENUM:
+			return read_symbol(cursor, op->symbols, out);
+		case OP_RECORD:
+			return read_record(cursor, op->record, tape, out);
+		case OP_ARRAY:
+			return read_array(cursor, op->element, tape, out);
+		case OP_MAP:
+			return read_map(cursor, op->element, tape, out);
+		case OP_UNION:
+			return avro_read_branch(cursor, &op) &&
+				   avro_read_value(cursor, op, tape, out);
+		default:
+			return avro_read_rare(cursor, op, out);
+	}
+}
+
+bool
+avro_read_value(AvroCursor *cursor, const AvroOp *op, Tape *tape, Value *out)
+{
+	return read_value(cursor, op, tape, out);
+}
+
+static bool
+read_record(AvroCursor *cursor, const AvroRecordPlan *record, Tape *tape, Value *out)
+{
+	const AvroFieldStep *end = record->steps + record->step_count;
+	Value *fields;
+
+	CHECK_FOR_INTERRUPTS();
+	if (!avro_descend(cursor) || !avro_count_empty_values(cursor, record->empty_fields))
+		return false;
+	fields = tape_record(tape, record->shape, out);
+	if (unlikely(fields == NULL))
+		return fail_result_size(cursor);
+
+	for (const AvroFieldStep *step = record->steps; step < end; step++)
+	{
+		if (unlikely(step->slot == SKIPPED_FIELD
+						 ? !avro_skip_value(cursor, &step->op)
+						 : !read_value(cursor, &step->op, tape, &fields[step->slot])))
+			return avro_failure_in_step(cursor, record, step);
+	}
+	for (int i = 0; i < record->default_count; i++)
+	{
+		const AvroDefault *entry = &record->defaults[i];
+
+		if (unlikely(entry->value.kind == VALUE_ABSENT))
+			return avro_fail_default(cursor, entry);
+		fields[entry->slot] = entry->value;
+	}
+	cursor->depth--;
+	return true;
+}
+
+static bool
+read_array(AvroCursor *cursor, const AvroElement *element, Tape *tape, Value *out)
+{
+	*out = (Value){.kind = VALUE_ARRAY};
+	if (!avro_descend(cursor))
+		return false;
+	for (;;)
+	{
+		int64 count;
+		Value *item;
+
+		if (!avro_read_block(cursor, element->takes_no_bytes, &count))
+			return false;
+		if (count == 0)
+			break;
+		item = tape_append(tape, out, count);
+		if (unlikely(item == NULL))
+			return fail_result_size(cursor);
+		for (const Value *end = item + count; item < end; item++)
+		{
+			CHECK_FOR_INTERRUPTS();
+			if (unlikely(!read_value(cursor, &element->op, tape, item)))
+				return failure_in_element(cursor->failure, item - out->items);
+		}
+	}
+	cursor->depth--;
+	return true;
+}
+
+static bool
+read_map(AvroCursor *cursor, const AvroElement *element, Tape *tape, Value *out)
+{
+	*out = (Value){.kind = VALUE_MAP};
+	if (!avro_descend(cursor))
+		return false;
+	for (;;)
+	{
+		int64 count;
+		Value *key;
+
+		if (!avro_read_block(cursor, false, &count))
+			return false;
+		if (count == 0)
+			break;
+		key = tape_append(tape, out, 2 * count);
+		if (unlikely(key == NULL))
+			return fail_result_size(cursor);
+		for (const Value *end = key + 2 * count; key < end; key += 2)
+		{
+			CHECK_FOR_INTERRUPTS();
+			if (unlikely(!read_string(cursor, key)))
+				return false;
+			if (unlikely(!read_value(cursor, &element->op, tape, key + 1)))
+				return failure_in_field(cursor->failure, key->bytes, key->length);
+		}
+	}
+	cursor->depth--;
+	return true;
+}
+
+static bool
+looks_framed(const Payload *payload)
+{
+	const uint8 *data = (const uint8 *) payload->data;
+
+	if (payload->offset > 0 || payload->envelope.padded)
+		return false;
+	return (payload->size >= 5 && data[0] == 0x00) ||
+		   (payload->size >= 17 && data[0] == 0x01) ||
+		   (payload->size >= 10 && data[0] == 0xC3 && data[1] == 0x01);
+}
+
+bool
+avro_explain_failure(const Payload *payload, Failure *failure)
+{
+	failure->has_path = true;
+	if (failure->hint == NULL && looks_framed(payload))
+		failure_hint(failure,
+					 "The payload seems to start with a header that names its "
+					 "schema. Use schema_registry.decode() for such messages.");
+	return false;
+}
+
+bool
+avro_decode_payload(const AvroPlan *plan, const Payload *payload, Tape *tape,
+					Value *out, Failure *failure)
+{
+	AvroCursor cursor;
+	bool decoded;
+
+	avro_cursor_init(&cursor, payload, failure);
+	if (unlikely(plan->root_is_bytes && payload->envelope.confluent))
+		decoded = avro_interpret_bytes(&cursor, &plan->root, payload->data,
+									   payload->size, out);
+	else
+		decoded = avro_read_value(&cursor, &plan->root, tape, out) &&
+				  (likely(cursor.next == cursor.end) ||
+				   avro_read_end(&cursor, &payload->envelope));
+	return likely(decoded) || avro_explain_failure(payload, failure);
+}
+
+bool
+avro_decode_next(const AvroPlan *plan, Payload *payload, Tape *tape, Value *out,
+				 Failure *failure)
+{
+	AvroCursor cursor;
+
+	avro_cursor_init(&cursor, payload, failure);
+	if (!avro_read_value(&cursor, &plan->root, tape, out))
+	{
+		failure->has_path = true;
+		return false;
+	}
+	payload->data = (const char *) cursor.next;
+	payload->size = avro_bytes_left(&cursor);
+	payload->offset = avro_offset_of(&cursor, cursor.next);
+	return true;
+}

@@ -1,0 +1,91 @@
+/*
+ * format.c
+ *		Avro's table of functions.
+ */
+#include "postgres.h"
+
+#include "formats/avro/cursor.h"
+#include "formats/avro/decode.h"
+#include "formats/avro/encode.h"
+
+static void *
+parse(const Format *format, const SchemaSource *source, Failure *failure)
+{
+	return avro_parse(source, failure);
+}
+
+static char *
+print(const void *schema, PrintStyle style)
+{
+	return avro_print(schema, style);
+}
+
+static List *
+compare(const void *reader, const void *writer, bool lenient)
+{
+	return avro_compare(reader, writer);
+}
+
+static void *
+make_plan(const void *writer, const void *reader, bool native, Failure *failure)
+{
+	return avro_plan(writer, reader, native, failure);
+}
+
+static bool
+decode(const void *plan, const Payload *payload, Tape *tape, Value *out,
+	   Failure *failure)
+{
+	return avro_decode_payload(plan, payload, tape, out, failure);
+}
+
+static bool
+extract(const void *plan, const Payload *payload, const ValuePath *path, Tape *tape,
+		Value *out, Failure *failure)
+{
+	return avro_extract(plan, payload, path, tape, out, failure);
+}
+
+/* Confluent's framing leaves out the length of a top-level bytes value. */
+static bool
+unframe(const void *schema, const Payload *payload, StringInfo out, Failure *failure)
+{
+	if (((const AvroSchema *) schema)->root->kind == AVRO_KIND_BYTES)
+		avro_append_long(out, (int64) payload->size);
+	appendBinaryStringInfo(out, payload->data, (int) payload->size);
+	return true;
+}
+
+static bool
+encode(void *schema, const Jsonb *value, const Envelope *envelope, StringInfo out,
+	   Failure *failure)
+{
+	return avro_encode_jsonb(schema, value, envelope, out, failure);
+}
+
+static bool
+list_columns(const void *schema, const ValuePath *path, List **columns,
+			 Failure *failure)
+{
+	return avro_columns(schema, path, columns, failure);
+}
+
+static int64
+fingerprint(const void *schema)
+{
+	return avro_schema_fingerprint(schema);
+}
+
+const Format avro_format = {
+	.name = "AVRO",
+	.parse = parse,
+	.print = print,
+	.compare = compare,
+	.plan = make_plan,
+	.decode = decode,
+	.extract = extract,
+	.encode = encode,
+	.unframe = unframe,
+	.columns = list_columns,
+	.fingerprint = fingerprint,
+};

@@ -1,0 +1,83 @@
+/*
+ * plan.h
+ *		A schema compiled into the tables that the decoder runs on.
+ */
+#ifndef PROTOBUF_PLAN_H
+#define PROTOBUF_PLAN_H
+
+#include "formats/protobuf/wire.h"
+
+/* How the occurrences of a field make up its value. */
+typedef enum FieldShape
+{
+	SHAPE_SCALAR,  /* the last counts */
+	SHAPE_MESSAGE, /* they are merged */
+	SHAPE_ARRAY,
+	SHAPE_MAP
+} FieldShape;
+
+typedef struct FieldPlan
+{
+	uint32 tag;  /* of one value; a packed run has another */
+	uint8 type;  /* a ProtoType */
+	uint8 shape; /* a FieldShape */
+	int slot;    /* in the record */
+	int oneof;   /* or -1 */
+	const struct MessagePlan *message;
+	const ProtoEnum *enumeration;
+	const ProtoField *source;
+} FieldPlan;
+
+typedef struct MessagePlan
+{
+	const ProtoMessage *source;
+	WellKnown well_known;
+	const RecordShape *shape;
+	Value *initial;    /* by slot: the value of a field that does not occur */
+	FieldPlan *fields; /* as source->members */
+	int oneof_count;
+	bool is_level; /* it is shown as an object of its own, which counts as nesting */
+
+	/* By number, for the low ones; NULL where there is no field. */
+	const FieldPlan **by_number;
+	uint32 number_limit;
+
+	/* The fields that need a look once all occurrences are known. */
+	const FieldPlan **unfinished;
+	int unfinished_count;
+} MessagePlan;
+
+typedef struct ProtoPlan
+{
+	const ProtoSchema *writer;
+	const ProtoSchema *reader; /* maybe the writer */
+	bool native;
+	MessagePlan *messages; /* by the id of the reader's message */
+	const MessagePlan *
+		*roots; /* by that of the writer's; NULL if the reader lacks it */
+} ProtoPlan;
+
+/* reader may be NULL. */
+extern ProtoPlan *protobuf_plan(const ProtoSchema *writer, const ProtoSchema *reader,
+								bool native, Failure *failure);
+
+/* Makes out an enum's symbol, or its number if it has none. */
+static inline void
+plan_enum_value(const ProtoEnum *enumeration, int32 number, Value *out)
+{
+	const List *values = enumeration->by_number;
+	const ProtoEnumValue *value = (uint32) number < (uint32) list_length(values)
+									  ? list_nth(values, number)
+									  : NULL;
+
+	if (unlikely(value == NULL || value->number != number))
+		value = proto_find_enum_value(enumeration, number);
+	if (unlikely(value == NULL))
+		*out = (Value){.kind = VALUE_INTEGER, .integer = number};
+	else
+		*out = (Value){.kind = enumeration->is_null ? VALUE_NULL : VALUE_STRING,
+					   .length = value->name_length,
+					   .bytes = value->element.name};
+}
+
+#endif

@@ -1,0 +1,21 @@
+/*
+ * body.h
+ *		Receiving request bodies in bounded memory.
+ */
+#ifndef GATEWAY_BODY_H
+#define GATEWAY_BODY_H
+
+#include "programs/gateway/request.h"
+
+/* False, with a reply, if Content-Length is over the limit. */
+extern bool body_check_length(Request *request);
+
+/* Past a limit, this drops the body and sets the reply. */
+extern void body_append(Request *request, const char *data, size_t size);
+
+extern void body_free(Request *request);
+
+/* Lets a client that is still sending a refused body get to reading the reply. */
+extern void body_discard(const Request *request);
+
+#endif

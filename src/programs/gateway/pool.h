@@ -1,0 +1,24 @@
+/*
+ * pool.h
+ *		The database sessions that all threads share.
+ */
+#ifndef GATEWAY_POOL_H
+#define GATEWAY_POOL_H
+
+#include "programs/gateway/session.h"
+
+extern void pool_init(void);
+extern void pool_close(void);
+
+/*
+ * An open session that logged in with exactly this user and password, which are
+ * NULL without --auth. On failure, returns NULL and fills in the reply.
+ */
+extern Session *pool_borrow(const char *user, const char *password, double deadline,
+							Reply *reply);
+extern void pool_return(Session *session);
+
+/* Sessions that are borrowed, and requests that are waiting for one. */
+extern void pool_usage(int *busy, int *waiting);
+
+#endif

@@ -1,0 +1,149 @@
+/*
+ * routes.c
+ *		The table of routes. Their functions are in sql/8*_rest_*.sql.
+ */
+#include "postgres_fe.h"
+
+#include "lib/stringinfo.h"
+
+#include "programs/gateway/routes.h"
+
+/* clang-format off */
+
+#define TEXT(name) {ARGUMENT_TEXT, name}
+#define INTEGER(name) {ARGUMENT_INTEGER, name}
+#define FLAG(name) {ARGUMENT_FLAG, name}
+#define LIST(name) {ARGUMENT_LIST, name}
+#define SUBJECT {ARGUMENT_SUBJECT, "subject"}
+#define PREFIX {ARGUMENT_SUBJECT, "subjectPrefix"}
+#define VERSION {ARGUMENT_VERSION, "version"}
+#define PAGE INTEGER("offset"), INTEGER("limit")
+#define STYLE TEXT("format"), TEXT("referenceFormat")
+#define SCHEMA_BODY \
+	{ARGUMENT_BODY_TEXT, "schema"}, {ARGUMENT_BODY_TEXT, "schemaType"}, \
+	{ARGUMENT_BODY_ARRAY, "references"}, {ARGUMENT_BODY_OBJECT, "metadata"}
+#define RULE_SET {ARGUMENT_BODY_OBJECT, "ruleSet"}
+#define CONFIG_BODY {ARGUMENT_BODY_OBJECT, NULL}
+#define MODE_BODY {ARGUMENT_BODY_TEXT, "mode"}
+
+
+const Route routes[] = {
+	{"GET", "/schemas/ids/{id}", "_rest_get_schema",
+	 {INTEGER("id"), SUBJECT, STYLE, FLAG("fetchMaxId")}},
+	{"GET", "/schemas/ids/{id}/schema", "_rest_get_schema_text",
+	 {INTEGER("id"), SUBJECT, TEXT("format")}},
+	{"GET", "/schemas/ids/{id}/subjects", "_rest_list_schema_subjects",
+	 {INTEGER("id"), SUBJECT, FLAG("deleted"), PAGE}},
+	{"GET", "/schemas/ids/{id}/versions", "_rest_list_schema_versions",
+	 {INTEGER("id"), SUBJECT, FLAG("deleted"), PAGE}},
+	{"GET", "/schemas/guids/{guid}", "_rest_get_guid", {TEXT("guid"), TEXT("format")}},
+	{"GET", "/schemas/guids/{guid}/ids", "_rest_list_guid_ids", {TEXT("guid")}},
+	{"GET", "/schemas/types", "_rest_list_types"},
+	{"GET", "/schemas", "_rest_list_schemas",
+	 {PREFIX, FLAG("deleted"), FLAG("latestOnly"), FLAG("aliases"), PAGE}},
+
+	{"GET", "/subjects", "_rest_list_subjects",
+	 {PREFIX, FLAG("deleted"), FLAG("deletedOnly"), PAGE}},
+	{"POST", "/subjects/{subject}", "_rest_lookup",
+	 {SUBJECT, SCHEMA_BODY, RULE_SET, FLAG("normalize"), FLAG("deleted"),
+	  TEXT("format")}},
+	{"DELETE", "/subjects/{subject}", "_rest_delete_subject",
+	 {SUBJECT, FLAG("permanent")}},
+	{"GET", "/subjects/{subject}/metadata", "_rest_find_metadata",
+	 {SUBJECT, LIST("key"), LIST("value"), FLAG("deleted"), TEXT("format")}},
+	{"GET", "/subjects/{subject}/versions", "_rest_list_versions",
+	 {SUBJECT, FLAG("deleted"), FLAG("deletedOnly"), FLAG("deletedAsNegative"), PAGE}},
+	{"POST", "/subjects/{subject}/versions", "_rest_register",
+	 {SUBJECT, SCHEMA_BODY, RULE_SET, {ARGUMENT_BODY_INTEGER, "id"},
+	  {ARGUMENT_BODY_INTEGER, "version"}, FLAG("normalize"), FLAG("force"),
+	  TEXT("format")}},
+	{"GET", "/subjects/{subject}/versions/{version}", "_rest_get_version",
+	 {SUBJECT, VERSION, FLAG("deleted"), STYLE}},
+	{"DELETE", "/subjects/{subject}/versions/{version}", "_rest_delete_version",
+	 {SUBJECT, VERSION, FLAG("permanent")}},
+	{"GET", "/subjects/{subject}/versions/{version}/schema", "_rest_get_version_text",
+	 {SUBJECT, VERSION, FLAG("deleted"), TEXT("format")}},
+	{"GET", "/subjects/{subject}/versions/{version}/referencedby",
+	 "_rest_list_referrers", {SUBJECT, VERSION, FLAG("deleted"), PAGE}},
+
+	{"POST", "/compatibility/subjects/{subject}/versions", "_rest_check",
+	 {SUBJECT, VERSION, SCHEMA_BODY, FLAG("normalize"), FLAG("verbose")}},
+	{"POST", "/compatibility/subjects/{subject}/versions/{version}", "_rest_check",
+	 {SUBJECT, VERSION, SCHEMA_BODY, FLAG("normalize"), FLAG("verbose")}},
+
+	{"GET", "/config", "_rest_get_config", {SUBJECT, FLAG("defaultToGlobal")}},
+	{"PUT", "/config", "_rest_put_config", {SUBJECT, CONFIG_BODY}},
+	{"DELETE", "/config", "_rest_delete_config", {SUBJECT}},
+	{"GET", "/config/{subject}", "_rest_get_config", {SUBJECT, FLAG("defaultToGlobal")}},
+	{"PUT", "/config/{subject}", "_rest_put_config", {SUBJECT, CONFIG_BODY}},
+	{"DELETE", "/config/{subject}", "_rest_delete_config", {SUBJECT}},
+
+	{"GET", "/mode", "_rest_get_mode", {SUBJECT, FLAG("defaultToGlobal")}},
+	{"PUT", "/mode", "_rest_put_mode", {SUBJECT, MODE_BODY, FLAG("force")}},
+	{"DELETE", "/mode", "_rest_delete_mode", {SUBJECT, FLAG("recursive")}},
+	{"GET", "/mode/{subject}", "_rest_get_mode", {SUBJECT, FLAG("defaultToGlobal")}},
+	{"PUT", "/mode/{subject}", "_rest_put_mode", {SUBJECT, MODE_BODY, FLAG("force")}},
+	{"DELETE", "/mode/{subject}", "_rest_delete_mode", {SUBJECT, FLAG("recursive")}},
+
+	{"GET", "/contexts", "_rest_list_contexts", {TEXT("contextPrefix"), PAGE}},
+	{"DELETE", "/contexts/{context}", "_rest_delete_context", {TEXT("context")}},
+	{"GET", "/associations/resources/{namespace}/{topic}", "_rest_list_associations"},
+	{"GET", "/", "_rest_root"},
+
+	{"GET", "/health", "_rest_root", .kind = ROUTE_HEALTH},
+	{"GET", "/metrics", .kind = ROUTE_METRICS},
+};
+
+/* clang-format on */
+
+const int route_count = lengthof(routes);
+
+const Route *
+route_find(const char *method, const Path *path)
+{
+	if (strcmp(method, "HEAD") == 0)
+		method = "GET";
+
+	for (int i = 0; i < route_count; i++)
+		if (strcmp(routes[i].method, method) == 0 &&
+			path_matches(path, routes[i].pattern))
+			return &routes[i];
+	return NULL;
+}
+
+char *
+route_methods(const Path *path)
+{
+	StringInfoData methods;
+
+	initStringInfo(&methods);
+	for (int i = 0; i < route_count; i++)
+		if (path_matches(path, routes[i].pattern))
+			appendStringInfo(&methods, "%s%s", methods.len > 0 ? ", " : "",
+							 routes[i].method);
+	return methods.data;
+}
+
+int
+route_argument_count(const Route *route)
+{
+	int count = 0;
+
+	while (count < MAX_ARGUMENTS && route->arguments[count].kind != ARGUMENT_NONE)
+		count++;
+	return count;
+}
+
+char *
+route_statement(const Route *route)
+{
+	int count = route_argument_count(route);
+	StringInfoData statement;
+
+	initStringInfo(&statement);
+	appendStringInfo(&statement, "SELECT schema_registry.%s(", route->function);
+	for (int i = 1; i <= count; i++)
+		appendStringInfo(&statement, "%s$%d", i > 1 ? ", " : "", i);
+	appendStringInfoChar(&statement, ')');
+	return statement.data;
+}
