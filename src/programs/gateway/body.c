@@ -8,8 +8,8 @@
 #include <stdatomic.h>
 #include <sys/socket.h>
 
+#include "programs/common/clock.h"
 #include "programs/gateway/body.h"
-#include "programs/gateway/clock.h"
 
 /* Room for the largest schema, with every character escaped by a backslash. */
 #define MAX_BODY_MB 17

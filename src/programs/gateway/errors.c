@@ -7,8 +7,8 @@
  */
 #include "postgres_fe.h"
 
+#include "programs/common/log.h"
 #include "programs/gateway/errors.h"
-#include "programs/gateway/log.h"
 
 typedef struct Translation
 {

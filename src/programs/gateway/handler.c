@@ -4,8 +4,10 @@
  */
 #include "postgres_fe.h"
 
+#include "programs/common/clock.h"
+#include "programs/common/monitor.h"
+#include "programs/common/prometheus.h"
 #include "programs/gateway/arguments.h"
-#include "programs/gateway/clock.h"
 #include "programs/gateway/handler.h"
 #include "programs/gateway/media.h"
 #include "programs/gateway/metrics.h"
@@ -106,7 +108,7 @@ static bool
 database_is_up(Request *request)
 {
 	if (options.auth)
-		return session_ping();
+		return database_ping(&options.database);
 	call_function(request);
 	return request->reply.status == MHD_HTTP_OK;
 }
@@ -122,14 +124,13 @@ handler_answer(Request *request)
 		case ROUTE_HEALTH:
 			request->media_type = "application/json";
 			if (database_is_up(request))
-				reply_set(&request->reply, MHD_HTTP_OK,
-						  pg_strdup("{\"status\":\"ok\"}"));
+				reply_set(&request->reply, MHD_HTTP_OK, pg_strdup(HEALTHY_BODY));
 			else
 				reply_error(&request->reply, ERROR_UNAVAILABLE,
 							"the database is not available");
 			break;
 		case ROUTE_METRICS:
-			request->media_type = METRICS_MEDIA_TYPE;
+			request->media_type = PROMETHEUS_MEDIA_TYPE;
 			reply_set(&request->reply, MHD_HTTP_OK, metrics_text());
 			break;
 	}

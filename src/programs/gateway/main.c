@@ -11,43 +11,48 @@
  */
 #include "postgres_fe.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "common/logging.h"
 
+#include "programs/common/listener.h"
+#include "programs/common/log.h"
+#include "programs/common/signals.h"
 #include "programs/gateway/arguments.h"
-#include "programs/gateway/listener.h"
-#include "programs/gateway/log.h"
 #include "programs/gateway/options.h"
 #include "programs/gateway/pool.h"
 #include "programs/gateway/server.h"
+
+static void
+check_exposure(void)
+{
+	if (!options.auth && !options.allow_anonymous)
+	{
+		pg_log_error("%s is not a loopback address, and --auth is not given",
+					 options.listen);
+		pg_log_error_detail("Anyone who reached it would act as the gateway's role.");
+		pg_log_error_hint("Add --auth, or --allow-anonymous to accept that.");
+		exit(EXIT_FAILURE);
+	}
+	if (options.auth && options.tls_cert == NULL)
+		pg_log_warning("without --tls-cert, passwords cross the network unencrypted");
+}
 
 int
 main(int argc, char **argv)
 {
 	sigset_t stop_signals;
 	int received;
-	Listener listener;
+	int socket;
 
-	pg_logging_init(argv[0]);
 	options_parse(argc, argv);
-	session_check_conninfo();
-	listener = listener_open();
-
-	/* Threads inherit the mask, so these signals reach only sigwait(). */
-	sigemptyset(&stop_signals);
-	sigaddset(&stop_signals, SIGTERM);
-	sigaddset(&stop_signals, SIGINT);
-	pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
-	signal(SIGPIPE, SIG_IGN);
+	socket = listener_open(options.listen, check_exposure);
+	stop_signals = signals_block();
 
 	arguments_init();
 	pool_init();
-	server_start(listener.socket);
-	printf("listening on %s\n", listener.url);
-	fflush(stdout);
+	server_start(socket);
+	listener_announce(socket, options.tls_cert ? "https" : "http");
 
 	sigwait(&stop_signals, &received);
 	log_message("stopping");
@@ -56,6 +61,5 @@ main(int argc, char **argv)
 	if (!server_stop())
 		_exit(EXIT_SUCCESS);
 	pool_close();
-	free(listener.url);
 	return EXIT_SUCCESS;
 }

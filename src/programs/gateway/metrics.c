@@ -9,8 +9,7 @@
 
 #include <pthread.h>
 
-#include "lib/stringinfo.h"
-
+#include "programs/common/prometheus.h"
 #include "programs/gateway/metrics.h"
 #include "programs/gateway/options.h"
 #include "programs/gateway/pool.h"
@@ -63,40 +62,32 @@ metrics_count(const Route *route, unsigned status, double seconds)
 }
 
 static void
-describe(StringInfo out, const char *name, const char *type, const char *help)
-{
-	appendStringInfo(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
-}
-
-static void
-append_gauge(StringInfo out, const char *name, int value, const char *help)
-{
-	describe(out, name, "gauge", help);
-	appendStringInfo(out, "%s %d\n", name, value);
-}
-
-static void
 append_requests(StringInfo out)
 {
-	describe(out, PREFIX "requests_total", "counter", "Requests answered.");
-	for (const Counter *counter = counters; counter != NULL; counter = counter->next)
-		appendStringInfo(
-			out,
-			PREFIX
-			"requests_total{method=\"%s\",route=\"%s\",status=\"%u\"} " UINT64_FORMAT
-			"\n",
-			counter->route ? counter->route->method : "",
-			counter->route ? counter->route->pattern : "", counter->status,
-			counter->count);
+	char label[16];
 
-	describe(out, DURATION, "histogram", "Time from a request's headers to its reply.");
+	prometheus_describe(out, PREFIX "requests_total", "counter", "Requests answered.");
+	for (const Counter *counter = counters; counter != NULL; counter = counter->next)
+	{
+		snprintf(label, sizeof(label), "%u", counter->status);
+		prometheus_sample(out, PREFIX "requests_total", (double) counter->count,
+						  "method", counter->route ? counter->route->method : "",
+						  "route", counter->route ? counter->route->pattern : "",
+						  "status", label, NULL);
+	}
+
+	prometheus_describe(out, DURATION, "histogram",
+						"Time from a request's headers to its reply.");
 	for (size_t i = 0; i < lengthof(buckets); i++)
-		appendStringInfo(out, DURATION "_bucket{le=\"%g\"} " UINT64_FORMAT "\n",
-						 bucket_bounds[i], buckets[i]);
-	appendStringInfo(out, DURATION "_bucket{le=\"+Inf\"} " UINT64_FORMAT "\n",
-					 total_count);
-	appendStringInfo(out, DURATION "_sum %f\n", total_seconds);
-	appendStringInfo(out, DURATION "_count " UINT64_FORMAT "\n", total_count);
+	{
+		snprintf(label, sizeof(label), "%g", bucket_bounds[i]);
+		prometheus_sample(out, DURATION "_bucket", (double) buckets[i], "le", label,
+						  NULL);
+	}
+	prometheus_sample(out, DURATION "_bucket", (double) total_count, "le", "+Inf",
+					  NULL);
+	prometheus_sample(out, DURATION "_sum", total_seconds, NULL);
+	prometheus_sample(out, DURATION "_count", (double) total_count, NULL);
 }
 
 char *
@@ -112,10 +103,10 @@ metrics_text(void)
 	pthread_mutex_unlock(&lock);
 
 	pool_usage(&busy, &waiting);
-	append_gauge(&out, PREFIX "pool_size", options.pool_size,
-				 "The limit on database connections.");
-	append_gauge(&out, PREFIX "pool_busy", busy, "Database connections in use.");
-	append_gauge(&out, PREFIX "pool_waiting", waiting,
-				 "Requests waiting for a database connection.");
+	prometheus_gauge(&out, PREFIX "pool_size", options.pool_size,
+					 "The limit on database connections.");
+	prometheus_gauge(&out, PREFIX "pool_busy", busy, "Database connections in use.");
+	prometheus_gauge(&out, PREFIX "pool_waiting", waiting,
+					 "Requests waiting for a database connection.");
 	return out.data;
 }

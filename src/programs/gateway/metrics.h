@@ -7,8 +7,6 @@
 
 #include "programs/gateway/routes.h"
 
-#define METRICS_MEDIA_TYPE "text/plain; version=0.0.4; charset=utf-8"
-
 /* route is NULL for a request that matched none. */
 extern void metrics_count(const Route *route, unsigned status, double seconds);
 

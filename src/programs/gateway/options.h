@@ -5,12 +5,12 @@
 #ifndef GATEWAY_OPTIONS_H
 #define GATEWAY_OPTIONS_H
 
-#define PROGRAM_NAME "schema-registry-gateway"
+#include "programs/common/database.h"
 
 typedef struct Options
 {
 	const char *listen;
-	const char *conninfo; /* or NULL */
+	Database database;
 	bool auth;
 	bool allow_anonymous;
 	const char *tls_cert; /* a path, or NULL */

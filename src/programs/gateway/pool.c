@@ -12,7 +12,7 @@
 #include <semaphore.h>
 #include <sys/queue.h>
 
-#include "programs/gateway/clock.h"
+#include "programs/common/clock.h"
 #include "programs/gateway/options.h"
 #include "programs/gateway/pool.h"
 

@@ -15,10 +15,10 @@
 
 #include "common/logging.h"
 
+#include "programs/common/clock.h"
+#include "programs/common/log.h"
 #include "programs/gateway/body.h"
-#include "programs/gateway/clock.h"
 #include "programs/gateway/handler.h"
-#include "programs/gateway/log.h"
 #include "programs/gateway/media.h"
 #include "programs/gateway/metrics.h"
 #include "programs/gateway/options.h"

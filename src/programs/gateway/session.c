@@ -6,11 +6,9 @@
 
 #include <poll.h>
 
-#include "common/logging.h"
-
-#include "programs/gateway/clock.h"
+#include "programs/common/clock.h"
+#include "programs/common/log.h"
 #include "programs/gateway/errors.h"
-#include "programs/gateway/log.h"
 #include "programs/gateway/options.h"
 #include "programs/gateway/session.h"
 
@@ -26,46 +24,6 @@
 	"SET default_transaction_isolation = 'read committed';"                            \
 	"SELECT pg_catalog.set_config('synchronous_commit', 'local', false)"               \
 	" WHERE pg_catalog.current_setting('synchronous_commit') = 'off'"
-
-/* What comes before dbname is a default, and what comes after it overrides it. */
-static const char *const keywords[] = {"fallback_application_name",
-									   "connect_timeout",
-									   "tcp_user_timeout",
-									   "dbname",
-									   "client_encoding",
-									   "user",
-									   "password",
-									   NULL};
-
-#define KEYWORD_VALUES(user, password)                                                 \
-	{                                                                                  \
-		PROGRAM_NAME, "5", "10000", options.conninfo, "UTF8", user, password, NULL     \
-	}
-
-void
-session_check_conninfo(void)
-{
-	PQconninfoOption *parsed;
-
-	/* As for libpq, anything else is the name of a database. */
-	if (options.conninfo == NULL ||
-		(!strchr(options.conninfo, '=') && !strstr(options.conninfo, "://")))
-		return;
-
-	/* libpq's message quotes the text, which may hold a password. */
-	parsed = PQconninfoParse(options.conninfo, NULL);
-	if (parsed == NULL)
-		pg_fatal("CONNINFO is not a valid connection string or URI");
-	PQconninfoFree(parsed);
-}
-
-bool
-session_ping(void)
-{
-	const char *values[] = KEYWORD_VALUES(NULL, NULL);
-
-	return PQpingParams(keywords, values, true) == PQPING_OK;
-}
 
 void
 session_close(Session *session)
@@ -167,44 +125,23 @@ finish_utility(Session *session, bool sent, double deadline, Reply *reply)
 	return ok;
 }
 
-/*
- * libpq has no function for the SQLSTATE of a failed connection, but a verbose
- * message includes it. A full or starting server must not look like a bad password.
- */
-static bool
-login_was_refused(const PGconn *connection)
-{
-	const char *message = PQerrorMessage(connection);
-
-	return strstr(message, " 28P01: ") || strstr(message, " 28000: ") ||
-		   strstr(message, " 42501: ");
-}
-
 bool
 session_open(Session *session, const char *user, const char *password, double deadline,
 			 Reply *reply)
 {
-	const char *values[] = KEYWORD_VALUES(user, password);
-	PGconn *connection = PQconnectStartParams(keywords, values, true);
-	PostgresPollingStatusType state = PGRES_POLLING_WRITING;
+	PGconn *connection = database_connect(&options.database, user, password);
 	char setup[sizeof(SETUP_STATEMENTS) + 16];
 
 	session->connection = connection;
 	session->prepared = pg_malloc0(route_count * sizeof(bool));
-	PQsetErrorVerbosity(connection, PQERRORS_VERBOSE);
-
-	while (PQstatus(connection) != CONNECTION_BAD && state != PGRES_POLLING_OK)
-	{
-		if (!socket_ready(session, state == PGRES_POLLING_READING ? POLLIN : POLLOUT,
-						  clock_remaining(deadline)))
-			return fail_timeout(session, reply);
-		state = PQconnectPoll(connection);
-	}
 
 	if (PQstatus(connection) == CONNECTION_BAD)
-		return user != NULL && login_was_refused(connection)
-				   ? fail_login(session, reply)
-				   : fail_connection(session, reply);
+	{
+		if (user != NULL && database_refused_login(connection))
+			return fail_login(session, reply);
+		return clock_now() < deadline ? fail_connection(session, reply)
+									  : fail_timeout(session, reply);
+	}
 
 	/* Under a trust, peer or cert rule, any password would have passed. */
 	if (user != NULL && !PQconnectionUsedPassword(connection))

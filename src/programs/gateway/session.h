@@ -19,12 +19,6 @@ typedef struct Session
 	bool *prepared;     /* for each route */
 } Session;
 
-/* Exits if CONNINFO is malformed. */
-extern void session_check_conninfo(void);
-
-/* Whether the server accepts connections. Needs no login. */
-extern bool session_ping(void);
-
 /* With a NULL user and password, logs in as CONNINFO and the environment say. */
 extern bool session_open(Session *session, const char *user, const char *password,
 						 double deadline, Reply *reply);

@@ -2,8 +2,8 @@
  * clock.h
  *		Elapsed time, for deadlines and durations.
  */
-#ifndef GATEWAY_CLOCK_H
-#define GATEWAY_CLOCK_H
+#ifndef COMMON_CLOCK_H
+#define COMMON_CLOCK_H
 
 #include <time.h>
 

@@ -11,8 +11,7 @@
 #include "common/logging.h"
 #include "common/string.h"
 
-#include "programs/gateway/listener.h"
-#include "programs/gateway/options.h"
+#include "programs/common/listener.h"
 
 static bool
 is_port(const char *text)
@@ -58,30 +57,11 @@ is_loopback(const struct sockaddr *address)
 		   IN_LOOPBACKNET;
 }
 
-static void
-check_exposure(const struct sockaddr *address)
-{
-	if (is_loopback(address))
-		return;
-
-	if (!options.auth && !options.allow_anonymous)
-	{
-		pg_log_error("%s is not a loopback address, and --auth is not given",
-					 options.listen);
-		pg_log_error_detail("Anyone who reached it would act as the gateway's role.");
-		pg_log_error_hint("Add --auth, or --allow-anonymous to accept that.");
-		exit(EXIT_FAILURE);
-	}
-	if (options.auth && options.tls_cert == NULL)
-		pg_log_warning("without --tls-cert, passwords cross the network unencrypted");
-}
-
-static char *
-socket_url(int fd)
+void
+listener_announce(int fd, const char *scheme)
 {
 	struct sockaddr_storage address = {0};
 	socklen_t size = sizeof(address);
-	const char *scheme = options.tls_cert ? "https" : "http";
 	char host[NI_MAXHOST];
 	char port[NI_MAXSERV];
 
@@ -91,25 +71,27 @@ socket_url(int fd)
 		pg_fatal("could not get the listening address: %m");
 
 	if (address.ss_family == AF_INET6)
-		return psprintf("%s://[%s]:%s", scheme, host, port);
-	return psprintf("%s://%s:%s", scheme, host, port);
+		printf("listening on %s://[%s]:%s\n", scheme, host, port);
+	else
+		printf("listening on %s://%s:%s\n", scheme, host, port);
+	fflush(stdout);
 }
 
-Listener
-listener_open(void)
+int
+listener_open(const char *address, void (*on_exposed)(void))
 {
-	struct addrinfo *address = resolve(options.listen);
+	struct addrinfo *found = resolve(address);
 	const int on = 1;
 	int fd;
 
-	check_exposure(address->ai_addr);
+	if (on_exposed != NULL && !is_loopback(found->ai_addr))
+		on_exposed();
 
-	fd = socket(address->ai_family, SOCK_STREAM, 0);
+	fd = socket(found->ai_family, SOCK_STREAM, 0);
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) != 0 ||
-		bind(fd, address->ai_addr, address->ai_addrlen) != 0 ||
-		listen(fd, SOMAXCONN) != 0)
-		pg_fatal("could not listen on %s: %m", options.listen);
+		bind(fd, found->ai_addr, found->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0)
+		pg_fatal("could not listen on %s: %m", address);
 
-	freeaddrinfo(address);
-	return (Listener){.socket = fd, .url = socket_url(fd)};
+	freeaddrinfo(found);
+	return fd;
 }

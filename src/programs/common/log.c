@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "programs/gateway/log.h"
+#include "programs/common/log.h"
 
 #define MAX_LINE_BYTES 2048
 

@@ -2,8 +2,8 @@
  * log.h
  *		The log, on standard error.
  */
-#ifndef GATEWAY_LOG_H
-#define GATEWAY_LOG_H
+#ifndef COMMON_LOG_H
+#define COMMON_LOG_H
 
 /*
  * Writes one line, led by the time in UTC. Any thread may call these, with any
