@@ -18,12 +18,15 @@ PG_CFLAGS = -fno-semantic-interposition
 # The decoder calls memcpy for every string, and is faster without the extra jump.
 PG_CFLAGS += -fno-plt
 
-# The script of the first version is sql/NN_topic.sql, joined in order. The server
-# reaches later versions from there through the upgrade steps.
-BASE_VERSION = 1.0
-SQL_TOPICS = $(sort $(wildcard sql/[0-9][0-9]_*.sql))
-DATA_built = build/$(EXTENSION)--$(BASE_VERSION).sql
-DATA = $(wildcard sql/$(EXTENSION)--*--*.sql)
+# docs/contributing.md says how the scripts are put together.
+SQL_SCHEMA = $(wildcard sql/schema/*.sql)
+SQL_FUNCTIONS = $(sort $(wildcard sql/functions/*.sql))
+SQL_TARGET_FUNCTIONS = $(filter sql/functions/0%,$(SQL_FUNCTIONS))
+SQL_STEP = $(wildcard sql/updates/*--$(EXTVERSION).sql)
+SQL_INSTALL = build/$(EXTENSION)--$(EXTVERSION).sql
+SQL_UPDATE = build/$(EXTENSION)--$(notdir $(SQL_STEP))
+DATA_built = $(SQL_INSTALL) $(SQL_UPDATE)
+DATA = $(wildcard sql/released/*.sql)
 
 REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
 REGRESS_OPTS = --inputdir=test --encoding=UTF8 --no-locale
@@ -48,9 +51,18 @@ ifneq ($(findstring -conda-,$(host_tuple)),)
 include packaging/conda/system-compiler.mk
 endif
 
-$(DATA_built): $(SQL_TOPICS)
-	@mkdir -p $(@D)
-	cat $^ > $@
+# The folders are prerequisites so that a removed file is noticed.
+$(DATA_built): $(SQL_SCHEMA) $(SQL_FUNCTIONS) $(SQL_STEP) sql/schema sql/functions build/configuration
+
+$(SQL_INSTALL):
+	cat $(foreach name,$(sort $(notdir $(SQL_SCHEMA) $(SQL_FUNCTIONS))),\
+		$(filter %/$(name),$(SQL_SCHEMA) $(SQL_FUNCTIONS))) > $@
+
+$(SQL_UPDATE):
+	{ printf '%s\n' '\echo Use "ALTER EXTENSION $(EXTENSION) UPDATE" to load this file. \quit' && \
+	  cat $(SQL_TARGET_FUNCTIONS) && sed '/^-- @functions@$$/,$$d' $(SQL_STEP) && \
+	  cat $(filter-out $(SQL_TARGET_FUNCTIONS),$(SQL_FUNCTIONS)) && \
+	  sed '1,/^-- @functions@$$/d' $(SQL_STEP); } > $@
 
 # Choosing another server or other options rebuilds everything.
 CONFIGURATION := $(bindir) $(VERSION) $(CC) $(COPT) $(with_protobuf) $(with_gateway) $(with_kafka)

@@ -99,3 +99,15 @@ bytea_result_finish(StringInfo out)
 	SET_VARSIZE(out->data, out->len);
 	return (bytea *) out->data;
 }
+
+Datum
+text_array(const List *strings)
+{
+	ArrayBuildState *array = initArrayResult(TEXTOID, CurrentMemoryContext, false);
+	ListCell *cell;
+
+	foreach(cell, strings)
+		accumArrayResult(array, CStringGetTextDatum(lfirst(cell)), false, TEXTOID,
+						 CurrentMemoryContext);
+	return makeArrayResult(array, CurrentMemoryContext);
+}

@@ -46,6 +46,9 @@ jsonb_or_null(FunctionCallInfo fcinfo, Jsonb *result)
 /* NULL if an element is NULL. Points into the array. */
 extern ValuePath *path_from_array(ArrayType *array);
 
+/* Of a list of C strings. */
+extern Datum text_array(const List *strings);
+
 /* Start a StringInfo with room for a varlena header, and finish it as a bytea. */
 extern void bytea_result_begin(StringInfo out);
 extern bytea *bytea_result_finish(StringInfo out);

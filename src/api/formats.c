@@ -11,12 +11,24 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "api/arguments.h"
 #include "formats/custom/function.h"
 #include "registry/catalog.h"
 #include "registry/table_row.h"
 
+PG_FUNCTION_INFO_V1(registry_built_in_formats);
 PG_FUNCTION_INFO_V1(registry_format_function);
 PG_FUNCTION_INFO_V1(registry_forget_formats);
+
+Datum
+registry_built_in_formats(PG_FUNCTION_ARGS)
+{
+	List *names = NIL;
+
+	for (int i = 0; built_in_formats[i] != NULL; i++)
+		names = lappend(names, unconstify(char *, built_in_formats[i]->name));
+	return text_array(names);
+}
 
 static FunctionKind
 find_kind(const char *name)

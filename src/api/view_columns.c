@@ -36,18 +36,6 @@ return_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
 	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 }
 
-static Datum
-text_array(const List *strings)
-{
-	ArrayBuildState *array = initArrayResult(TEXTOID, CurrentMemoryContext, false);
-	ListCell *cell;
-
-	foreach(cell, strings)
-		accumArrayResult(array, CStringGetTextDatum(lfirst(cell)), false, TEXTOID,
-						 CurrentMemoryContext);
-	return makeArrayResult(array, CurrentMemoryContext);
-}
-
 /* (schema_id, path) -> setof (field, type, doc, aliases) */
 PG_FUNCTION_INFO_V1(schema_registry_schema_fields);
 Datum

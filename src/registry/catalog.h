@@ -35,6 +35,9 @@ extern bool catalog_read_candidate(HeapTupleHeader candidate, StoredSchema *out,
 /* Raises an error if the schema is invalid. */
 extern void *catalog_parse(const StoredSchema *stored);
 
+/* Ends with NULL. */
+extern const Format *const built_in_formats[];
+
 /* A custom format is allocated in the current memory context. */
 extern const Format *catalog_find_format(const char *name, Failure *failure);
 

@@ -17,8 +17,8 @@
 /* The formats table has a column for each FunctionKind, from this one on. */
 #define COLUMN_FIRST_FUNCTION 2
 
-static const Format *const built_in_formats[] = {&avro_format, &protobuf_format,
-												 &json_schema_format};
+const Format *const built_in_formats[] = {&avro_format, &json_schema_format,
+										  &protobuf_format, NULL};
 
 static const Format *
 format_from_row(const char *name, Relation table, HeapTuple row)
@@ -53,7 +53,7 @@ catalog_find_format(const char *name, Failure *failure)
 {
 	const Format *format;
 
-	for (Size i = 0; i < lengthof(built_in_formats); i++)
+	for (int i = 0; built_in_formats[i] != NULL; i++)
 	{
 		if (pg_strcasecmp(name, built_in_formats[i]->name) == 0)
 			return built_in_formats[i];
@@ -61,9 +61,17 @@ catalog_find_format(const char *name, Failure *failure)
 	format = find_custom_format(name);
 	if (format == NULL)
 	{
+		StringInfoData names;
+
+		initStringInfo(&names);
+		for (int i = 0; built_in_formats[i] != NULL; i++)
+			appendStringInfo(&names, "%s%s", i > 0 ? ", " : "",
+							 built_in_formats[i]->name);
 		fail(failure, ERRCODE_UNDEFINED_OBJECT, "format \"%s\" does not exist", name);
-		failure_hint(failure, "The formats are AVRO, PROTOBUF, JSON and those added "
-							  "with schema_registry.register_format.");
+		failure_hint(
+			failure,
+			"The formats are %s and those added with schema_registry.register_format.",
+			names.data);
 	}
 	return format;
 }

@@ -1,6 +1,6 @@
 /*
  * routes.c
- *		The table of routes. Their functions are in sql/8*_rest_*.sql.
+ *		The table of routes. Their functions are in sql/functions/8*_rest_*.sql.
  */
 #include "postgres_fe.h"
 
