@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 import pytest
 from support.database import connect
 from support.gateway import record, running_gateway
+from support.registry_front import BASIC, BEARER, client_certificate, running_front
 
 SCRIPT = Path(__file__).parents[3] / "scripts/import-confluent"
 V1 = record(id="long")
@@ -132,6 +133,69 @@ def test_a_second_run_catches_up_with_a_frozen_source(db, gateway, lived_in):
 
     assert "imported 2 of 8 versions" in run(db, lived_in.url)
     assert answers(gateway) == answers(lived_in)
+
+
+@pytest.mark.parametrize(
+    ("scope", "mode"),
+    [(None, "READONLY"), (":.__GLOBAL:", "IMPORT"), (":.eu:", "IMPORT"), ("orders", "READONLY")],
+)
+def test_a_closed_registry_is_opened_only_on_request(db, source, scope, mode):
+    source.register("orders", V1)
+    source.register(":.eu:orders", '"int"')
+    run(db, source.url)
+    db.execute("SELECT schema_registry.set_mode(%s, %s, force => true)", [scope, mode])
+    source.register("orders", V2)
+    source.register("late", '"long"')
+    source.ok("PUT", "/mode/late", {"mode": "READWRITE"})
+
+    modes = "SELECT schema_registry.get_mode(s) FROM unnest('{NULL,:.eu:,:.new:,orders,late}'::text[]) s"
+    before = db.rows(modes)
+    assert f"stays {mode}; --open" in run(db, source.url)
+    assert db.rows(modes) == before
+    assert db.value("SELECT count(*) FROM schema_registry.versions") == 4
+
+    run(db, source.url, "--open")
+    assert set(db.rows(modes)) == {("READWRITE",)}
+
+
+def test_forbidden_global_settings_stay_as_they_are(db, gateway, source):
+    source.register("orders", V1)
+    source.ok("PUT", "/config/orders", {"compatibility": "NONE"})
+    gateway.ok("PUT", "/config", {"compatibility": "FULL"})
+    with running_front(source) as front:
+        front.refusals = {f"/{kind}{s}": 403 for kind in ("config", "mode") for s in ("", "/:.__GLOBAL:")}
+        assert 'not carried over: the mode of ":.:"' in run(db, front.url)
+        assert gateway.get("/config") == {"compatibilityLevel": "FULL"}
+        assert gateway.get("/config/orders") == {"compatibilityLevel": "NONE"}
+
+        front.refusals["/config/orders"] = 403
+        assert "HTTP 403" in run(db, front.url, status=1)
+
+
+def test_retries(db, source):
+    source.register("orders", V1)
+    with running_front(source) as front:
+        front.script = [(429, {"Retry-After": "1"}), None, (520, {}), None, "hang up"]
+        assert "imported 1 of 1" in run(db, front.url)
+        assert front.requests[1].time - front.requests[0].time >= 1
+
+
+def test_credentials_as_confluents_clients_name_them(db, source, certificate, tmp_path):
+    source.register("orders", V1)
+    client = client_certificate(tmp_path)
+    file = tmp_path / "client.properties"
+    settings = {"ssl.ca.location": "the broker's", "schema.registry.ssl.ca.location": certificate[0]}
+    lines = [f"{name} = {value}" for name, value in (BEARER.settings | settings).items()]
+    file.write_text("\r\n".join([*lines, "# a comment"]), encoding="utf-8-sig")
+    mutual = [f"-X{name}={value}" for name, value in client.settings.items()]
+
+    with running_front(source, certificate, client) as front:
+        front.required = BEARER.headers
+        assert "imported 1 of 1" in run(db, front.url, "-F", file, *mutual)
+    with running_front(source) as front:
+        front.required = BASIC.headers
+        run(db, front.url, *(f"-X{name}={value}" for name, value in BASIC.settings.items()))
+        assert "not a supported setting" in run(db, front.url, "-Xbasic.auth.userinfo=a:b", status=1)
 
 
 def test_a_dry_run_changes_nothing(db, gateway, lived_in):
