@@ -1,0 +1,144 @@
+/*
+ * sink_write.c
+ *		Writing a batch of one topic's records.
+ *
+ * The call names the offsets that the batch began from, and the database refuses it
+ * whole if they are no longer the stored ones. So whatever goes wrong, it is safe to
+ * forget what we hold, read the offsets again, and fetch from there.
+ */
+#include "postgres_fe.h"
+
+#include "programs/kafka/options.h"
+#include "programs/kafka/sink.h"
+
+#define WRITE                                                                          \
+	"SELECT partition, next_offset, state, error, written, rejected, missing"          \
+	" FROM schema_registry._sink_write($1, $2, $3, $4, $5, $6, $7, $8)"
+
+enum
+{
+	PARTITION,
+	NEXT_OFFSET,
+	STATE,
+	REASON,
+	WRITTEN,
+	REJECTED,
+	MISSING
+};
+
+typedef struct Batch
+{
+	const char *topic;
+	StringInfoData numbers; /* this and the next three are parallel arrays */
+	StringInfoData from;
+	StringInfoData next;
+	StringInfoData ends;
+	StringInfoData records;
+} Batch;
+
+static Batch
+take_batch(Consumer *consumer, Partition *first)
+{
+	Partitions *all = &consumer->partitions;
+	Batch batch = {.topic = first->topic};
+
+	array_init(&batch.numbers);
+	array_init(&batch.from);
+	array_init(&batch.next);
+	array_init(&batch.ends);
+	initStringInfo(&batch.records);
+
+	for (Partition *partition = first; partition < all->items + all->count &&
+									   strcmp(partition->topic, batch.topic) == 0;
+		 partition++)
+	{
+		if (!partition_has_moved(partition))
+			continue;
+		array_add_number(&batch.numbers, partition->number);
+		array_add_number(&batch.from, partition->stored);
+		array_add_number(&batch.next, partition->position);
+		array_add_number(&batch.ends, consumer_end_offset(consumer, partition));
+		partition_take(all, partition, &batch.records);
+	}
+	return batch;
+}
+
+static void
+free_batch(Batch *batch)
+{
+	free(batch->numbers.data);
+	free(batch->from.data);
+	free(batch->next.data);
+	free(batch->ends.data);
+	free(batch->records.data);
+}
+
+static PGresult *
+send_batch(Sink *sink, const Batch *batch)
+{
+	const char *values[] = {NULL,
+							NULL,
+							batch->topic,
+							batch->numbers.data,
+							batch->from.data,
+							batch->next.data,
+							batch->ends.data,
+							batch->records.data};
+	int lengths[lengthof(values)] = {[7] = batch->records.len};
+	int formats[lengthof(values)] = {[7] = 1};
+
+	return sink_call(sink, WRITE, lengthof(values), values, lengths, formats);
+}
+
+/* An unknown id is given up within a minute. A subject may never come. */
+static bool
+waits_without_end(const PGresult *result, int row)
+{
+	return strstr(PQgetvalue(result, row, MISSING), "subject:") != NULL;
+}
+
+static void
+note_outcome(Sink *sink, Partition *partition, const PGresult *result, int row)
+{
+	const char *state = PQgetvalue(result, row, STATE);
+	const char *reason = PQgetvalue(result, row, REASON);
+
+	partition->stored = result_int64(result, row, NEXT_OFFSET);
+	sink->uncopied = true;
+	sink->metrics->written += result_int64(result, row, WRITTEN);
+	sink->metrics->rejected += result_int64(result, row, REJECTED);
+	if (strcmp(state, "running") == 0 && partition->stored == partition->sent)
+		return;
+
+	partition_rewind(&sink->consumer.partitions, partition);
+	if (strcmp(state, "stopped") == 0 ||
+		(options.once && waits_without_end(result, row)))
+		sink_stop_partition(sink, partition, reason);
+	else
+	{
+		complain(&sink->waiting, "sink \"%s\" is waiting: %s", sink->name, reason);
+		consumer_suspend(&sink->consumer, partition, PARTITION_WAITING);
+	}
+}
+
+bool
+sink_write(Sink *sink, Partition *first)
+{
+	Batch batch = take_batch(&sink->consumer, first);
+	PGresult *result = send_batch(sink, &batch);
+
+	for (int row = 0; row < PQntuples(result); row++)
+	{
+		Partition *partition =
+			partitions_find(&sink->consumer.partitions, batch.topic,
+							(int32) result_int64(result, row, PARTITION));
+
+		if (partition != NULL)
+			note_outcome(sink, partition, result, row);
+	}
+	sink->metrics->batches += result != NULL;
+
+	free_batch(&batch);
+	PQclear(result);
+	return result != NULL;
+}
