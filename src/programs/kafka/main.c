@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "programs/kafka/metrics.h"
+#include "programs/kafka/mirror.h"
 #include "programs/kafka/options.h"
 #include "programs/kafka/stop.h"
 #include "programs/kafka/supervisor.h"
@@ -27,12 +28,15 @@ main(int argc, char **argv)
 	if (options.listen != NULL)
 		monitor_start(options.listen, &kafka_monitor);
 
+	if (options.registry != NULL)
+		mirror_start();
+
 	status = sinks_run() ? EXIT_SUCCESS : EXIT_FAILURE;
 	request_stop();
 	monitor_stop();
 
 	/* Exit handlers must not run under threads that are still working. */
-	if (!sinks_end())
+	if (!sinks_end() || options.registry != NULL)
 		_exit(status);
 	return status;
 }

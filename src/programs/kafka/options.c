@@ -30,6 +30,8 @@ options_parse(int argc, char **argv)
 		 .handle = settings_add},
 		{"group-prefix", "TEXT", "how consumer groups' ids begin",
 		 .text = &options.group_prefix},
+		{"registry", "URL", "fetch unknown schemas from this Confluent-style registry",
+		 .text = &options.registry},
 		{"once", NULL, "exit on having caught up: 0, or 1 after an error",
 		 .flag = &options.once},
 		{"listen", "HOST:PORT", "serve /health and /metrics", .text = &options.listen},

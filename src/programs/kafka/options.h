@@ -11,7 +11,8 @@ typedef struct Options
 {
 	const char *conninfo; /* or NULL */
 	const char *group_prefix;
-	const char *listen; /* or NULL */
+	const char *listen;   /* or NULL */
+	const char *registry; /* or NULL */
 	bool once;
 } Options;
 

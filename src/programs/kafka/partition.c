@@ -61,6 +61,7 @@ partitions_clear(Partitions *all)
 {
 	for (int i = 0; i < all->count; i++)
 	{
+		free(all->items[i].absent);
 		free(all->items[i].topic);
 		free(all->items[i].records.data);
 	}

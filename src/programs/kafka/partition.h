@@ -24,6 +24,7 @@ typedef struct Partition
 	int32 number;
 	PartitionState state;
 	double retry_at;
+	char *absent; /* for the next write: what --registry lacks too; or NULL */
 
 	int64 stored;   /* in the database */
 	int64 sent;     /* after the write that is in progress */

@@ -8,12 +8,17 @@
  */
 #include "postgres_fe.h"
 
+#include "programs/common/clock.h"
+#include "programs/kafka/mirror.h"
 #include "programs/kafka/options.h"
 #include "programs/kafka/sink.h"
 
 #define WRITE                                                                          \
 	"SELECT partition, next_offset, state, error, written, rejected, missing"          \
-	" FROM schema_registry._sink_write($1, $2, $3, $4, $5, $6, $7, $8)"
+	" FROM schema_registry._sink_write($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+
+/* How soon a partition goes on after --registry has brought news. */
+#define FETCHED_SECONDS 0.05
 
 enum
 {
@@ -34,6 +39,10 @@ typedef struct Batch
 	StringInfoData next;
 	StringInfoData ends;
 	StringInfoData records;
+
+	/* What the other registry lacked before this write, and after it. Or NULL. */
+	char *absent;
+	char *absent_now;
 } Batch;
 
 static Batch
@@ -59,6 +68,13 @@ take_batch(Consumer *consumer, Partition *first)
 		array_add_number(&batch.next, partition->position);
 		array_add_number(&batch.ends, consumer_end_offset(consumer, partition));
 		partition_take(all, partition, &batch.records);
+
+		if (partition->absent != NULL)
+		{
+			free(batch.absent);
+			batch.absent = partition->absent;
+			partition->absent = NULL;
+		}
 	}
 	return batch;
 }
@@ -71,11 +87,14 @@ free_batch(Batch *batch)
 	free(batch->next.data);
 	free(batch->ends.data);
 	free(batch->records.data);
+	free(batch->absent);
+	free(batch->absent_now);
 }
 
 static PGresult *
 send_batch(Sink *sink, const Batch *batch)
 {
+	const char *absent = batch->absent != NULL ? batch->absent : "{}";
 	const char *values[] = {NULL,
 							NULL,
 							batch->topic,
@@ -83,11 +102,48 @@ send_batch(Sink *sink, const Batch *batch)
 							batch->from.data,
 							batch->next.data,
 							batch->ends.data,
-							batch->records.data};
+							batch->records.data,
+							options.registry != NULL ? absent : NULL};
 	int lengths[lengthof(values)] = {[7] = batch->records.len};
 	int formats[lengthof(values)] = {[7] = 1};
 
 	return sink_call(sink, WRITE, lengthof(values), values, lengths, formats);
+}
+
+/* Asks --registry for what a partition waits for. False if that stops the sink. */
+static bool
+fetch_missing(Sink *sink, Batch *batch, const PGresult *result)
+{
+	char problem[MAX_PROBLEM_BYTES];
+	MirrorVerdict verdict;
+	int row = 0;
+
+	while (row < PQntuples(result) &&
+		   strcmp(PQgetvalue(result, row, STATE), "waiting") != 0)
+		row++;
+	if (options.registry == NULL || row == PQntuples(result))
+		return true;
+
+	verdict =
+		mirror_fetch(sink->connection, sink->name, PQgetvalue(result, row, MISSING),
+					 &batch->absent_now, problem);
+	if (verdict == MIRROR_FAILED)
+		strlcpy(sink->problem, problem, sizeof(sink->problem));
+	else if (verdict == MIRROR_CONFLICT)
+		PQclear(PQexecParams(
+			sink->connection,
+			"SELECT schema_registry._sink_trouble($1, $2, stop => true)", 2, NULL,
+			(const char *[]){sink->name, problem}, NULL, NULL, 0));
+	return verdict != MIRROR_CONFLICT;
+}
+
+/* Whether --registry may have told us anything that the write did not know. */
+static bool
+has_news(const Batch *batch, const char *missing)
+{
+	return batch->absent_now != NULL &&
+		   (batch->absent == NULL || strcmp(batch->absent, batch->absent_now) != 0 ||
+			strcmp(missing, batch->absent_now) != 0);
 }
 
 /* An unknown id is given up within a minute. A subject may never come. */
@@ -98,7 +154,8 @@ waits_without_end(const PGresult *result, int row)
 }
 
 static void
-note_outcome(Sink *sink, Partition *partition, const PGresult *result, int row)
+note_outcome(Sink *sink, const Batch *batch, Partition *partition,
+			 const PGresult *result, int row)
 {
 	const char *state = PQgetvalue(result, row, STATE);
 	const char *reason = PQgetvalue(result, row, REASON);
@@ -111,8 +168,18 @@ note_outcome(Sink *sink, Partition *partition, const PGresult *result, int row)
 		return;
 
 	partition_rewind(&sink->consumer.partitions, partition);
-	if (strcmp(state, "stopped") == 0 ||
-		(options.once && waits_without_end(result, row)))
+	if (batch->absent_now != NULL)
+		partition->absent = pg_strdup(batch->absent_now);
+
+	if (strcmp(state, "stopped") != 0 &&
+		has_news(batch, PQgetvalue(result, row, MISSING)))
+	{
+		consumer_suspend(&sink->consumer, partition, PARTITION_WAITING);
+		partition->retry_at = clock_now() + FETCHED_SECONDS;
+	}
+	else if (strcmp(state, "stopped") == 0 ||
+			 (options.once && sink->problem[0] == '\0' &&
+			  waits_without_end(result, row)))
 		sink_stop_partition(sink, partition, reason);
 	else
 	{
@@ -126,6 +193,7 @@ sink_write(Sink *sink, Partition *first)
 {
 	Batch batch = take_batch(&sink->consumer, first);
 	PGresult *result = send_batch(sink, &batch);
+	bool ok = result != NULL && fetch_missing(sink, &batch, result);
 
 	for (int row = 0; row < PQntuples(result); row++)
 	{
@@ -134,11 +202,11 @@ sink_write(Sink *sink, Partition *first)
 							(int32) result_int64(result, row, PARTITION));
 
 		if (partition != NULL)
-			note_outcome(sink, partition, result, row);
+			note_outcome(sink, &batch, partition, result, row);
 	}
 	sink->metrics->batches += result != NULL;
 
 	free_batch(&batch);
 	PQclear(result);
-	return result != NULL;
+	return ok;
 }

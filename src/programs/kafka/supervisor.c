@@ -11,6 +11,7 @@
 #include "programs/common/log.h"
 #include "programs/kafka/complaint.h"
 #include "programs/kafka/options.h"
+#include "programs/kafka/relay.h"
 #include "programs/kafka/stop.h"
 #include "programs/kafka/supervisor.h"
 #include "programs/kafka/survey.h"
@@ -78,6 +79,7 @@ typedef struct Job
 static PGconn *connection;
 static Job *jobs;
 static const char *kafka_problem;
+static int relay_count; /* -1 if unknown */
 
 static Job *
 find_job(const char *name, const char *group_id)
@@ -260,9 +262,10 @@ attend_all(const PGresult *sinks)
 	static Complaint complaint;
 	bool surveying = survey_due();
 
-	if (PQntuples(sinks) == 0 && last_count != 0)
-		log_message("role \"%s\" owns no sinks in database \"%s\"", PQuser(connection),
-					PQdb(connection));
+	relay_count = relays_attend(connection);
+	if (PQntuples(sinks) == 0 && relay_count == 0 && last_count != 0)
+		log_message("role \"%s\" owns no sinks or relays in database \"%s\"",
+					PQuser(connection), PQdb(connection));
 	last_count = PQntuples(sinks);
 	if (last_count == 0 && options.once)
 		return;
@@ -331,8 +334,10 @@ list_sinks(void)
 static Progress
 overall_progress(void)
 {
-	Progress progress = PROGRESS_CAUGHT_UP;
+	Progress progress = relay_count < 0 ? PROGRESS_BEHIND : relays_progress();
 
+	if (progress == PROGRESS_BEHIND)
+		return progress;
 	for (const Job *job = jobs; job != NULL; job = job->next)
 		if (job->retired || job->progress == PROGRESS_BEHIND)
 			return PROGRESS_BEHIND;
@@ -376,7 +381,7 @@ sinks_end(void)
 	double deadline = clock_now() + ENDING_SECONDS;
 
 	PQfinish(connection);
-	for (retire_unlisted(); jobs != NULL; retire_unlisted())
+	for (retire_unlisted(); !relays_retire() || jobs != NULL; retire_unlisted())
 	{
 		if (clock_now() > deadline)
 			return false;
