@@ -17,6 +17,10 @@
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
       <version>${kafka.version}</version>
+      <!-- Spring brings its own, and complains of a second. -->
+      <exclusions>
+        <exclusion><groupId>commons-logging</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>

@@ -13,9 +13,9 @@ from support.kafka_broker import SCRIPTS, SECONDS, JavaServer, free_port, settin
 
 
 class Worker(JavaServer):
-    def __init__(self, directory, broker, registry_url, settings):
+    def __init__(self, directory, broker, settings):
         self.port = free_port()
-        arguments = [directory, self.port, broker.address, registry_url, *setting_arguments(settings)]
+        arguments = [directory, self.port, broker.address, *setting_arguments(settings)]
         super().__init__(directory, [SCRIPTS / "kafka-connect", *arguments])
 
     def request(self, method, path, body=None):
@@ -45,14 +45,24 @@ class Worker(JavaServer):
 
 
 @contextlib.contextmanager
-def running_worker(broker, registry_url, settings=None):
+def running_worker(broker, settings=None):
     with tempfile.TemporaryDirectory(prefix="connect.") as directory:
-        worker = Worker(Path(directory), broker, registry_url, settings or {})
+        worker = Worker(Path(directory), broker, settings or {})
         try:
             worker.start()
             yield worker
         finally:
             worker.kill()
+
+
+def avro_converters(registry_url):
+    """A connector's settings. By default the mapping would put a column's default in place of NULL."""
+    settings = {
+        "": "AvroConverter",
+        ".schema.registry.url": registry_url,
+        ".ignore.default.for.nullables": True,
+    }
+    return {f"{part}.converter{name}": value for part in ("key", "value") for name, value in settings.items()}
 
 
 class TcpServer:
