@@ -10,6 +10,7 @@
   <properties>
     <kafka.version>4.3.1</kafka.version>
     <debezium.version>3.6.0.Final</debezium.version>
+    <hibernate.version>7.2.19.Final</hibernate.version>
   </properties>
 
   <dependencies>
@@ -49,11 +50,16 @@
         <exclusion><groupId>org.mariadb.jdbc</groupId><artifactId>*</artifactId></exclusion>
       </exclusions>
     </dependency>
-    <!-- The JDBC sink's pool of connections. Its default, Agroal, did not resolve. -->
+    <!-- The JDBC sink's pool of connections, in a later patch release than its own, which did not resolve. -->
     <dependency>
       <groupId>org.hibernate.orm</groupId>
-      <artifactId>hibernate-c3p0</artifactId>
-      <version>7.2.6.Final</version>
+      <artifactId>hibernate-agroal</artifactId>
+      <version>${hibernate.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.hibernate.orm</groupId>
+      <artifactId>hibernate-core</artifactId>
+      <version>${hibernate.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.avro</groupId>
