@@ -12,7 +12,6 @@
 #include "common/logging.h"
 
 #include "programs/common/clock.h"
-#include "programs/common/log.h"
 #include "programs/kafka/options.h"
 #include "programs/kafka/sink.h"
 #include "programs/kafka/worker.h"
@@ -23,6 +22,7 @@
 #define LINGER_SECONDS 0.02
 
 #define COPY_SECONDS 1.0
+#define JOIN_SECONDS 30.0
 #define MIN_BACKOFF_SECONDS 0.05
 #define MAX_BACKOFF_SECONDS 2.0
 
@@ -49,6 +49,7 @@ struct Worker
 	double write_at;
 	double copy_at;
 	double claim_at;
+	double unshared_since; /* or 0 */
 	double backoff;
 	double problem_until;
 };
@@ -138,6 +139,20 @@ back_off(Worker *worker)
 	worker->claim_at = clock_now() + worker->backoff;
 }
 
+static void
+note_long_wait(Worker *worker)
+{
+	if (worker->unshared_since == 0 || worker->orders.partitions->cnt == 0)
+		worker->unshared_since = clock_now();
+
+	/* Only this thread writes worker->problem, and the group's own reason is better. */
+	if (clock_now() > worker->unshared_since + JOIN_SECONDS &&
+		worker->problem[0] == '\0')
+		snprintf(worker->sink.problem, MAX_PROBLEM_BYTES,
+				 "the consumer group \"%s\" has not shared out its partitions",
+				 worker->group);
+}
+
 /* Takes the next steps towards fetching. False if one has failed. */
 static bool
 prepare(Worker *worker)
@@ -158,7 +173,11 @@ prepare(Worker *worker)
 		worker->subscribed = true;
 	}
 	if (consumer->share == NULL)
+	{
+		note_long_wait(worker);
 		return true;
+	}
+	worker->unshared_since = 0;
 
 	if (sink->connection == NULL)
 		sink->connection = connection_open(sink->problem);
@@ -274,6 +293,11 @@ run(void *argument)
 		bool ok = true;
 
 		take_news(worker);
+		if (consumer->handle != NULL && rd_kafka_fatal_error(consumer->handle, NULL, 0))
+		{
+			consumer_close(consumer);
+			back_off(worker);
+		}
 		if (consumer->fetching)
 			ok = advance(worker);
 		else
