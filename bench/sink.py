@@ -36,14 +36,6 @@ def parse_options(description: str | None) -> argparse.Namespace:
     return parser.parse_args()
 
 
-def sink_rate(rig: Rig, rows: int) -> float:
-    start = time.perf_counter()
-    with rig.program("--once") as program:
-        if program.process.wait() != 0:
-            raise SystemExit("the program failed")
-    return rows / (time.perf_counter() - start)
-
-
 def copy_rate(rig: Rig, rows: int, file_format: str) -> float:
     """The sink's own rows go into its emptied table, from a file of the server's."""
     path = Path(value(rig.db, "SHOW data_directory"), "rows")
@@ -74,7 +66,7 @@ def inserts(rig: Rig, mode: str, workload: Workload, jdbc: JdbcSink | None) -> R
 
     def one_round() -> Rates:
         with rig.sink(topic, mode):
-            rates = {"sink": sink_rate(rig, rows)}
+            rates = {"sink": rows / timed(rig.run_program)()}
             rig.expect_rows(rows)
             rates |= {f"COPY, {name}": copy_rate(rig, rows, name) for name in ("text", "binary")}
         return rates | ({JDBC: jdbc.rate(topic, workload, rows)} if jdbc else {})
@@ -87,7 +79,7 @@ def upserts(rig: Rig, keys: Sequence[int], jdbc: JdbcSink | None) -> Rates:
 
     def one_round() -> Rates:
         with rig.sink(topic, "upsert"):
-            rates = {"sink": sink_rate(rig, len(keys))}
+            rates = {"sink": len(keys) / timed(rig.run_program)()}
             rig.expect_rows(len(set(keys)))
         return rates | ({JDBC: jdbc.rate(topic, FLAT, len(keys), upsert=True)} if jdbc else {})
 
@@ -111,7 +103,7 @@ def delays(rig: Rig, mode: str) -> list[float]:
     producer = rig.broker.producer()
     results: list[float] = []
 
-    with rig.sink(topic, mode), rig.program():
+    with rig.sink(topic, mode), rig.running_program():
         producer.produce(topic, messages[0])
         rig.wait_until_stored(2)
         sent, start = 0, time.perf_counter()
@@ -140,7 +132,7 @@ def report_delay(rig: Rig) -> None:
 
 def report_idle(rig: Rig) -> None:
     seconds = rig.options.rows(20)
-    with rig.sink(rig.full_topic(FLAT, 100), "append"), rig.program():
+    with rig.sink(rig.full_topic(FLAT, 100), "append"), rig.running_program():
         rig.wait_until_stored(100)
         # The server itself logs its running transactions once, up to 15 s after the last write.
         time.sleep(seconds)
@@ -158,9 +150,9 @@ def peak_memory(rig: Rig, name: str, topics: int, rows_each: int) -> list[str]:
     for topic in names:
         rig.broker.send(topic, messages, {"compression.type": "lz4"})
 
-    with rig.sink(f"^{name}_.*", "append", "${topic}", "flat"), rig.program() as program:
+    with rig.sink(f"^{name}_.*", "append", "${topic}", "flat"), rig.running_program() as pid:
         rig.wait_until_stored(topics * rows_each)
-        status = Path(f"/proc/{program.process.pid}/status").read_text()
+        status = Path(f"/proc/{pid}/status").read_text()
     kilobytes = int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
     return [f"{topics:,}", f"{topics * rows_each:,}", f"{kilobytes / 1024:.0f} MB"]
 

@@ -1,6 +1,7 @@
 """What the parts of the sink benchmark share: a broker, a database, full topics, and sinks on them."""
 
 import os
+import subprocess
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,7 +12,6 @@ from typing import Any
 from harness import Database, Options, value
 from support.kafka_broker import running_broker
 from support.kafka_connect import running_tcp_server
-from support.real_sinks import running_program
 from workloads import Workload
 
 DISTINCT_EVENTS = 10_000
@@ -66,8 +66,23 @@ class Rig:
         for (table,) in self.db.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'"):
             self.db.execute(f'DROP TABLE "{table}"')
 
-    def program(self, *options: str) -> Any:
-        return running_program(self.broker.address, self.server.conninfo(), *options)
+    @property
+    def command(self) -> list[str]:
+        return ["schema-registry-kafka", "-b", self.broker.address, self.server.conninfo()]
+
+    def run_program(self) -> None:
+        done = subprocess.run([*self.command, "--once"], stderr=subprocess.PIPE, text=True)
+        if done.returncode != 0:
+            raise SystemExit(done.stderr)
+
+    @contextmanager
+    def running_program(self) -> Iterator[int]:
+        """Its process id."""
+        with subprocess.Popen(self.command, stderr=subprocess.DEVNULL) as process:
+            try:
+                yield process.pid
+            finally:
+                process.terminate()
 
     def stored(self) -> int:
         """How many records the sink has written."""

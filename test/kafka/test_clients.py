@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support.framed import Writer, record
-from support.real_sinks import count, run_once, running_program, wait_for
+from support.real_sinks import count, run_sinks, running_sinks, wait_for
 
 ROOT = Path(__file__).parents[2]
 
@@ -35,7 +35,7 @@ def test_confluents_python_client(broker, db, registry, gateway, topic, python_p
     """The sinks come first, so they have to wait for the subject."""
     registry.create_sink("orders", f"{{{topic}}}", mode="append")
     registry.create_sink("raw", f"{{{topic}}}")
-    with running_program(broker.address, db.info.dbname):
+    with running_sinks(broker.address, db.info.dbname):
         python_producer(scenario, broker.address, gateway.url, topic)
         wait_for(db, lambda: count(db, "orders") == count(db, "raw") == 2)
 
@@ -57,7 +57,7 @@ def test_kafkas_java_clients_with_avro_and_springs_registry_client(broker, db, r
     assert (read["a"]["customer"], read["b"]["customer"], read["b"]["note"]) == ("Zoë", "健二", "gift")
 
     registry.create_sink("orders", f"{{{topic}}}", mode="append")
-    run_once(broker, db.info.dbname)
+    run_sinks(broker, db.info.dbname)
     placed = datetime(2024, 1, 31, 12, 34, 56, 789000, tzinfo=UTC)
     assert db.rows("SELECT id, customer, total, placed, note FROM orders ORDER BY _offset") == [
         (1, "Zoë", Decimal("19.99"), placed, None),

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from support.kafka_broker import free_port
-from support.real_sinks import count, running_program, wait_for
+from support.real_sinks import count, running_sinks, wait_for
 from support.waiting import wait_until
 
 PROMISED_SECONDS = 15
@@ -30,7 +30,7 @@ def log_in(db, secure_listener, tmp_path):
         } | changes
         path = tmp_path / "kafka.conf"
         path.write_text("".join(f"{name}={value}\n" for name, value in settings.items() if value))
-        return running_program(f"127.0.0.1:{secure_listener.port}", db.info.dbname, "-F", path)
+        return running_sinks(f"127.0.0.1:{secure_listener.port}", db.info.dbname, "-F", path)
 
     return start
 
@@ -68,13 +68,13 @@ def test_a_failed_login_is_explained(db, sink, log_in, changes, cause):
 
 def test_a_wrong_address_is_named(db, sink):
     address = f"127.0.0.1:{free_port()}"
-    with running_program(address, db.info.dbname) as program:
+    with running_sinks(address, db.info.dbname) as program:
         assert_names_cause(db, program, f"{address}.*refused")
 
 
 def test_a_missing_topic_is_named_and_read_once_it_exists(broker, db, registry):
     registry.create_sink("events", "{not_yet}", start="latest")
-    with running_program(broker.address, db.info.dbname) as program:
+    with running_sinks(broker.address, db.info.dbname) as program:
         assert_names_cause(db, program, "not_yet")
         broker.create_topics(["not_yet"])
         broker.send("not_yet", [b"first"])

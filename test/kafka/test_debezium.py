@@ -5,7 +5,14 @@ import re
 
 import pytest
 from source_types import COLUMNS, DEFINITIONS, SPECIAL_NUMBERS, STREAMED_DAYS, TOASTED
-from support.real_sinks import count, quick_takeover, run_once, running_program, stop_reason, wait_for
+from support.real_sinks import (
+    Supervisor,
+    count,
+    run_sinks,
+    running_sinks,
+    stop_reason,
+    wait_for,
+)
 
 # Of random digits, so that it does not compress enough to stay in its row.
 LONG_TEXT = "(SELECT string_agg(md5({} || '/' || n), '') FROM generate_series(1, 300) n)"
@@ -70,7 +77,7 @@ def test_each_type_with_its_edge_values(broker, db, registry, source, time_preci
     registry.create_sink("copy", f"{{^{source.name}.*}}", "made.${topic}", "debezium")
     for table in columns:
         registry.create_sink(table, f"{{{source.topic(table)}}}", mode="debezium")
-    run_once(broker, db.info.dbname)
+    run_sinks(broker, db.info.dbname)
 
     rejects = ["made.copy_rejects", *(f"{table}_rejects" for table in columns)]
     assert [row for table in rejects for row in db.rows(f"SELECT topic, reason FROM {table}")] == []
@@ -87,7 +94,7 @@ def test_special_numbers_sent_as_strings(broker, db, registry, source):
 
     db.execute("CREATE TABLE copy (id int PRIMARY KEY, v numeric)")
     copy_table(registry, source, "numbers")
-    run_once(broker, db.info.dbname)
+    run_sinks(broker, db.info.dbname)
     assert_copied(source, "numbers", db)
 
 
@@ -186,7 +193,7 @@ def test_the_copy_equals_the_source_after_random_changes_and_kills(
     copy_table(registry, source, "things")
 
     with (
-        running_program(broker.address, db.info.dbname, *quick_takeover()) as program,
+        Supervisor(broker, db.info.dbname) as supervisor,
         source.captured(["things"], partitions),
     ):
         for event in events:
@@ -194,7 +201,7 @@ def test_the_copy_equals_the_source_after_random_changes_and_kills(
             for _ in range(10):
                 changes.some(rng.randrange(1, 20))
                 if rng.random() < 0.15:
-                    program.kill_and_start()
+                    supervisor.kill_and_start()
             source.wait_until_sent()
             wait_for(db, lambda: lag() == 0)
             assert_copied(source, "things", db)
@@ -210,7 +217,7 @@ def test_a_new_key_for_a_row_with_an_unchanged_long_value(broker, db, registry, 
         source.wait_until_sent()
 
     copy_table(registry, source, "notes")
-    run_once(broker, db.info.dbname)
+    run_sinks(broker, db.info.dbname)
     if identity == "FULL":
         assert_copied(source, "notes", db)
     else:
@@ -225,11 +232,11 @@ def test_a_truncate_on_a_topic_of_several_partitions_stops_the_sink(broker, db, 
     copy_table(registry, source, "notes")
     with source.captured(["notes"], partitions=3):
         source.wait_until_sent()
-        run_once(broker, db.info.dbname)
+        run_sinks(broker, db.info.dbname)
         source.db.execute("TRUNCATE notes")
         source.wait_until_sent()
 
-    run_once(broker, db.info.dbname, status=1)
+    run_sinks(broker, db.info.dbname, status=1)
     assert re.search("(?i)truncate.*partition", stop_reason(db))
     assert count(db, "copy") == 20
 
@@ -240,7 +247,7 @@ def test_a_table_without_a_key_gets_a_clear_reason(broker, db, registry, source)
         source.wait_until_sent()
 
     copy_table(registry, source, "notes")
-    run_once(broker, db.info.dbname)
+    run_sinks(broker, db.info.dbname)
     assert "key" in db.value("SELECT reason FROM copy_rejects")
 
 
@@ -251,7 +258,7 @@ def test_one_pattern_copies_200_tables(broker, db, registry, source):
         source.db.execute(f"INSERT INTO {table} VALUES (1, 'kept'), (2, 'deleted')")
     registry.create_sink("copy", f"{{^{source.name}.public.table_.*}}", "${topic}", "debezium")
 
-    with running_program(broker.address, db.info.dbname), source.captured(tables):
+    with running_sinks(broker.address, db.info.dbname), source.captured(tables):
         for table in tables:
             source.db.execute(f"DELETE FROM {table} WHERE id = 2; INSERT INTO {table} VALUES (3, '{table}')")
         done = "SELECT count(*) FROM schema_registry.sink_status WHERE next_offset = 5"

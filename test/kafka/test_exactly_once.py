@@ -10,7 +10,7 @@ import pytest
 from support.cluster import catch_up, running_cluster, running_standby
 from support.framed import Writer, record
 from support.kafka_broker import SECONDS
-from support.real_sinks import count, quick_takeover, run_once, running_program, wait_for
+from support.real_sinks import QUICK_TAKEOVER, Supervisor, count, run_sinks, running_sinks, wait_for
 from support.registry import Registry
 from support.waiting import wait_until
 
@@ -75,13 +75,13 @@ class Flow:
 @pytest.mark.parametrize("seed", [1, 2])
 def test_every_number_arrives_once_through_failures(broker, seed):
     def kill():
-        program.kill_and_start()
+        supervisor.kill_and_start()
 
     def stall():
-        program.process.send_signal(signal.SIGSTOP)
-        with running_program(broker.address, cluster.conninfo, *quick_takeover()):
+        supervisor.program.process.send_signal(signal.SIGSTOP)
+        with running_sinks(broker.address, cluster.conninfo, *QUICK_TAKEOVER):
             wait_for_more()
-            program.process.send_signal(signal.SIGCONT)
+            supervisor.program.process.send_signal(signal.SIGCONT)
             wait_for_more()
 
     def crash_postgres():
@@ -110,7 +110,7 @@ def test_every_number_arrives_once_through_failures(broker, seed):
         ]
         rng.shuffle(failures)
 
-        with running_program(broker.address, cluster.conninfo, *quick_takeover()) as program:
+        with Supervisor(broker, cluster.conninfo) as supervisor:
             with flow.flowing():
                 wait_for_more()
                 for failure in failures:
@@ -120,7 +120,7 @@ def test_every_number_arrives_once_through_failures(broker, seed):
             with cluster.connect() as db:
                 flow.wait_for_all_sent(db)
 
-        run_once(broker, cluster.conninfo, *quick_takeover())
+        run_sinks(broker, cluster.conninfo, *QUICK_TAKEOVER)
         with cluster.connect() as db:
             flow.assert_each_once(db)
 
@@ -130,7 +130,7 @@ def test_a_dump_taken_in_mid_flow_resumes_beside_its_original(broker, db):
     with (
         running_cluster() as cluster,
         cluster.connect() as copy,
-        running_program(broker.address, db.info.dbname),
+        running_sinks(broker.address, db.info.dbname),
     ):
         with flow.flowing():
             flow.wait_for_more(db)
@@ -140,7 +140,7 @@ def test_a_dump_taken_in_mid_flow_resumes_beside_its_original(broker, db):
         subprocess.run(restore, input=dump, check=True, stdout=subprocess.DEVNULL)
         assert 0 < count(copy, "raw") < flow.sent
 
-        run_once(broker, cluster.conninfo)
+        run_sinks(broker, cluster.conninfo)
         flow.assert_each_once(copy)
         flow.wait_for_all_sent(db)
         flow.assert_each_once(db)
@@ -151,7 +151,7 @@ def test_the_program_follows_a_promoted_standby_that_was_behind(broker):
         flow = Flow(broker, db)
         with running_standby(primary) as standby, standby.connect() as promoted:
             hosts = f"host={primary.directory},{standby.directory} target_session_attrs=read-write"
-            with running_program(broker.address, hosts):
+            with running_sinks(broker.address, hosts):
                 with flow.flowing():
                     flow.wait_for_more(db)
                     catch_up(db, promoted)

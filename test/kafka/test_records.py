@@ -4,7 +4,7 @@ import random
 
 import pytest
 from support.framed import Writer, record
-from support.real_sinks import run_once
+from support.real_sinks import run_sinks
 
 LONG_AGO = 1704067200_000
 
@@ -17,7 +17,7 @@ def test_a_record_of_20_megabytes(broker, db, registry, topic, mode, column):
     broker.send(topic, values, {"message.max.bytes": 32 << 20})
 
     registry.create_sink("events", f"{{{topic}}}", mode=mode)
-    run_once(broker, db.info.dbname)
+    run_sinks(broker, db.info.dbname)
     assert sorted(value for (value,) in db.rows(f"SELECT {column} FROM events")) == [b"", b"", blob]
 
 
@@ -27,7 +27,7 @@ def test_every_compression(broker, db, registry, topic):
         broker.send(topic, [codec * 1000], {"compression.type": codec})
 
     registry.create_sink("events", f"{{{topic}}}")
-    run_once(broker, db.info.dbname)
+    run_sinks(broker, db.info.dbname)
     assert db.rows('SELECT value FROM events ORDER BY "offset"') == [(c.encode() * 1000,) for c in codecs]
 
 
@@ -63,7 +63,7 @@ def test_no_bytes_stop_a_sink(broker, db, registry, mode):
     broker.send(topic, records)
 
     registry.create_sink("events", f"{{{topic}}}", mode=mode)
-    run_once(broker, db.info.dbname)
+    run_sinks(broker, db.info.dbname)
     offset = '"offset"' if mode == "log" else "_offset"
     kept = db.rows(f'SELECT {offset} FROM events UNION ALL SELECT "offset" FROM events_rejects ORDER BY 1')
     assert kept == [(n,) for n, sent in enumerate(records) if mode == "log" or sent["value"] is not None]
