@@ -179,3 +179,12 @@ job_review(Job *job, PGconn *connection, const PGresult *sinks, int row,
 	else
 		job->progress = progress;
 }
+
+bool
+job_seems_done(const Job *job)
+{
+	char problem[MAX_PROBLEM_BYTES];
+
+	return job->progress != PROGRESS_BEHIND ||
+		   worker_status(job->worker, problem) != PROGRESS_BEHIND;
+}

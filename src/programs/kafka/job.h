@@ -68,6 +68,9 @@ extern void job_survey(Job *job, PGconn *connection, const PGresult *sinks, int 
 extern void job_review(Job *job, PGconn *connection, const PGresult *sinks, int row,
 					   const char *kafka_problem);
 
+/* Whether job_review() would probably find it no longer behind. */
+extern bool job_seems_done(const Job *job);
+
 /* Tells the worker to end. Once it has, frees the job and returns true. */
 extern bool job_end(Job *job);
 

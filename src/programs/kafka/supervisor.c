@@ -18,7 +18,7 @@
 #include "programs/kafka/survey.h"
 
 #define ROUND_MS 500
-#define ONCE_ROUND_MS 100
+#define GLANCE_MS 10
 #define ENDING_SECONDS 3
 
 /* Without the database for this long, we leave the partitions to other programs. */
@@ -161,6 +161,27 @@ overall_progress(void)
 	return progress;
 }
 
+static bool
+all_seem_done(void)
+{
+	for (const Job *job = jobs; job != NULL; job = job->next)
+		if (!job_seems_done(job))
+			return false;
+	return relays_progress() != PROGRESS_BEHIND;
+}
+
+/* False if the program is stopping. --once does not sit out its last wait. */
+static bool
+await_round(void)
+{
+	double deadline = clock_now() + ROUND_MS / 1000.0;
+
+	while (!stop_wait(options.once ? GLANCE_MS : ROUND_MS))
+		if (!options.once || clock_now() >= deadline || all_seem_done())
+			return true;
+	return false;
+}
+
 bool
 sinks_run(void)
 {
@@ -184,7 +205,7 @@ sinks_run(void)
 			return false;
 		else if (clock_now() > listed_at + RESIGN_SECONDS)
 			retire_unlisted();
-	} while (!stop_wait(options.once ? ONCE_ROUND_MS : ROUND_MS));
+	} while (await_round());
 
 	/* --once that is interrupted has not caught up. */
 	return !options.once;

@@ -17,6 +17,7 @@
 #include "programs/kafka/worker.h"
 
 #define IDLE_WAIT_MS 100
+#define FIRST_ORDERS_WAIT_US 10000
 
 /* The least time between two writes of a topic, unless a full batch is waiting. */
 #define LINGER_SECONDS 0.02
@@ -276,7 +277,8 @@ stand_by(Worker *worker)
 	if (wait_ms == 0 || wait_ms > IDLE_WAIT_MS)
 		wait_ms = IDLE_WAIT_MS;
 	if (sink->consumer.handle == NULL)
-		pg_usleep(wait_ms * 1000L);
+		pg_usleep(worker->orders.partitions == NULL ? FIRST_ORDERS_WAIT_US
+													: wait_ms * 1000L);
 	else
 		consumer_collect(&sink->consumer, wait_ms, sink->problem);
 }
