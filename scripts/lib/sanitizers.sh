@@ -7,7 +7,8 @@ stage_sanitized_build() {
     [ "$(server_major)" = 15 ] || die "the sanitizers need PostgreSQL 15"
     "$root/scripts/install-packages" fuzz
     link_sources "$root/build/sanitize"
-    stage_build "$root/build/sanitize" CC=clang CXX=clang++ with_sanitizers=yes with_gateway=no
+    stage_build "$root/build/sanitize" CC=clang CXX=clang++ with_sanitizers=yes \
+        with_gateway=no with_kafka=no
     install -m 644 "$root/test/fuzz/leaks.supp" "$scratch"
 
     # Started by a malloc inside another library's constructor, ASan can deadlock in

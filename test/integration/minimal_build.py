@@ -1,4 +1,4 @@
-"""A build with with_protobuf=no and with_gateway=no. Only "scripts/test --packages" runs this file."""
+"""A build without Protobuf and the programs. Only "scripts/test --packages" runs this file."""
 
 import subprocess
 from pathlib import Path
@@ -18,4 +18,4 @@ def test_nothing_needs_the_optional_libraries(db):
     needed = subprocess.check_output(["ldd", library], text=True)
 
     assert "libavro" in needed
-    assert "libprotobuf" not in needed and "libmicrohttpd" not in needed
+    assert [name for name in ("libprotobuf", "libmicrohttpd", "librdkafka") if name in needed] == []
