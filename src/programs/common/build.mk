@@ -19,6 +19,8 @@ EXTRA_CLEAN += $(PROGRAM_OBJS) $(PROGRAM_OBJS:.o=.d)
 $(PROGRAM_OBJS): %.o: %.c
 	$(CC) $(CFLAGS) $(PTHREAD_CFLAGS) $(CPPFLAGS) $(PROGRAM_CPPFLAGS) -c $< -o $@
 
+src/programs/common/command_line.o: $(EXTENSION).control
+
 -include $(PROGRAM_OBJS:.o=.d)
 
 define client_program
