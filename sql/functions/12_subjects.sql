@@ -35,8 +35,15 @@ RETURN CASE WHEN subject IS NULL OR subject COLLATE "C" IN (':.', ':.:') THEN ':
 COMMENT ON FUNCTION schema_registry._scope IS 'internal: the name that settings are stored under';
 
 CREATE OR REPLACE FUNCTION schema_registry._check_name(subject text) RETURNS void
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
 BEGIN
+    -- This is what an index entry holds. A longer name is there only if it compressed.
+    IF octet_length(subject) > 2688 AND (_own_settings(subject)).changed_at IS NULL THEN
+        RAISE EXCEPTION 'subject name is too long'
+            USING ERRCODE = 'program_limit_exceeded', CONSTRAINT = 'invalid_subject',
+                  DETAIL = format('It has %s bytes, and the limit is 2688.', octet_length(subject));
+    END IF;
+
     -- The bytes are matched because SQL_ASCII has no characters past U+007F.
     IF subject IS NULL
        OR encode(convert_to(subject, 'UTF8'), 'hex') COLLATE "C" ~ '^(..)*([01].|7f|c2[89].)'
@@ -149,6 +156,19 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION schema_registry._check_mode IS 'internal: refuses a registration that the mode forbids';
+
+CREATE OR REPLACE FUNCTION schema_registry._check_triggers_fire() RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
+BEGIN
+    IF current_setting('session_replication_role') = 'replica' THEN
+        RAISE EXCEPTION 'cannot add to the schema registry while session_replication_role is "replica"'
+            USING ERRCODE = 'object_not_in_prerequisite_state', CONSTRAINT = 'operation_not_permitted',
+                  DETAIL = 'That setting turns off the triggers that check and complete each row.',
+                  HINT = 'Run SET session_replication_role = origin first.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION schema_registry._check_triggers_fire IS 'internal: refuses to add a row that no trigger would admit';
 
 CREATE OR REPLACE FUNCTION schema_registry._check_exists(subject text, deleted boolean) RETURNS void
 LANGUAGE plpgsql STABLE PARALLEL SAFE

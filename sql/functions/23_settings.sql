@@ -119,6 +119,7 @@ BEGIN
        AND (is_context OR _next_version(own.name) = 1) THEN
         statement := 'DELETE FROM %I WHERE name = ($1).name';
     ELSIF own.changed_at IS NULL THEN
+        PERFORM _check_triggers_fire();
         statement := 'INSERT INTO %I SELECT ($1).*';
     ELSE
         statement := 'UPDATE %I SET compatibility = ($1).compatibility, since_version = ($1).since_version, '
