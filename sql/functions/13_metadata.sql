@@ -1,7 +1,7 @@
 /*
- * Metadata and rule sets, which the registry stores for its clients.
+ * Metadata, which the registry stores for its clients.
  *
- * Both are part of a schema's identity, so each has one spelling.
+ * It is part of a schema's identity, so it has one spelling.
  */
 
 CREATE OR REPLACE FUNCTION schema_registry._require(holds boolean, what text, detail text, fault text DEFAULT '')
@@ -73,58 +73,6 @@ RETURN CASE WHEN metadata -> 'properties'::text ? 'confluent:version'
             ELSE metadata END;
 COMMENT ON FUNCTION schema_registry._unnumbered IS 'internal: metadata without the property confluent:version';
 
-CREATE OR REPLACE FUNCTION schema_registry._rule_lists() RETURNS text[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN '{migrationRules,domainRules,encodingRules}'::text[];
-COMMENT ON FUNCTION schema_registry._rule_lists IS 'internal: the members of a rule set that hold rules';
-
-CREATE OR REPLACE FUNCTION schema_registry._clean_rule_set(rule_set jsonb) RETURNS jsonb
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
-DECLARE
-    list text;
-BEGIN
-    IF rule_set = 'null' THEN
-        RETURN NULL;
-    END IF;
-    PERFORM _require(jsonb_typeof(rule_set) = 'object', 'rule set', 'A rule set is an object.', 'invalid_rule_set');
-    rule_set := jsonb_strip_nulls(rule_set);
-
-    FOREACH list IN ARRAY _rule_lists() LOOP
-        PERFORM _require(_is_absent_or(rule_set -> list, 'array'),
-                         'rule set', format('"%s" is an array of rules.', list), 'invalid_rule_set');
-        PERFORM _require(count(DISTINCT rule ->> 'name') = count(*),
-                         'rule set', format('Each rule in "%s" needs a name of its own.', list), 'invalid_rule_set')
-        FROM jsonb_array_elements(rule_set -> list) rule;
-        PERFORM _require(_is_absent_or(rule -> 'tags', 'array') AND _is_absent_or(rule -> 'params', 'object'),
-                         'rule set', format('In rule %s, "tags" is an array and "params" an object.', rule -> 'name'),
-                         'invalid_rule_set')
-        FROM jsonb_array_elements(rule_set -> list) rule;
-        IF rule_set -> list = '[]' THEN
-            rule_set := rule_set - list;
-        END IF;
-    END LOOP;
-    RETURN rule_set;
-END
-$$;
-COMMENT ON FUNCTION schema_registry._clean_rule_set IS 'internal: a rule set, checked and spelled as it is stored';
-
-CREATE OR REPLACE FUNCTION schema_registry._merge_rule_sets(under jsonb, above jsonb) RETURNS jsonb
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
-BEGIN
-    IF under IS NULL OR above IS NULL THEN
-        RETURN coalesce(under, above);
-    END IF;
-    RETURN _clean_rule_set(under || above || (
-        SELECT jsonb_object_agg(list, to_jsonb(ARRAY(
-            SELECT rule FROM jsonb_array_elements(under -> list) rule
-            WHERE NOT coalesce(above -> list, '[]') @> jsonb_build_array(jsonb_build_object('name', rule -> 'name'))
-        )) || coalesce(above -> list, '[]'))
-        FROM unnest(_rule_lists()) list));
-END
-$$;
-COMMENT ON FUNCTION schema_registry._merge_rule_sets IS
-    'internal: one rule set laid over another, replacing the rules of the same name';
-
 CREATE OR REPLACE FUNCTION schema_registry._inherit(
     candidate schema_registry.schemas, latest schema_registry.schemas, config jsonb)
 RETURNS schema_registry.schemas
@@ -133,9 +81,9 @@ BEGIN
     candidate.metadata := _merge_metadata(
         _merge_metadata(config -> 'defaultMetadata', coalesce(candidate.metadata, _unnumbered(latest.metadata))),
         config -> 'overrideMetadata');
-    candidate.rule_set := _merge_rule_sets(
+    candidate.rule_set := _clean_rule_set(_merge_rule_sets(
         _merge_rule_sets(config -> 'defaultRuleSet', coalesce(candidate.rule_set, latest.rule_set)),
-        config -> 'overrideRuleSet');
+        config -> 'overrideRuleSet'));
     RETURN candidate;
 END
 $$;

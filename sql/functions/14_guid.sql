@@ -36,14 +36,14 @@ BEGIN
             _joined(candidate.metadata -> 'sensitive')), 'UTF8');
     END IF;
     IF candidate.rule_set IS NOT NULL THEN
-        input := input || convert_to(chr(1), 'UTF8') || (
-            SELECT coalesce(string_agg(
-                convert_to(concat(rule ->> 'name', rule ->> 'doc', rule ->> 'kind', rule ->> 'mode',
-                                  rule ->> 'type', _joined(rule -> 'tags'), _joined(rule -> 'params'),
-                                  rule ->> 'expr', rule ->> 'onSuccess', rule ->> 'onFailure'), 'UTF8')
-                || boolsend(rule @> '{"disabled": true}'), '' ORDER BY list_number, rule_number), '')
-            FROM unnest(_rule_lists()) WITH ORDINALITY lists (list, list_number),
-                 jsonb_array_elements(candidate.rule_set -> list) WITH ORDINALITY rules (rule, rule_number));
+        input := input || convert_to(concat(
+            chr(1),
+            (SELECT string_agg(concat(rule ->> 'name', rule ->> 'doc', rule ->> 'kind', rule ->> 'mode',
+                                      rule ->> 'type', _joined(rule -> 'tags'), _joined(rule -> 'params'),
+                                      rule ->> 'expr', rule ->> 'onSuccess', rule ->> 'onFailure',
+                                      CASE WHEN rule @> '{"disabled": true}' THEN chr(1) END), '' ORDER BY place)
+             FROM _rules(candidate.rule_set)),
+            candidate.rule_set ->> 'enableAt'), 'UTF8');
     END IF;
     RETURN md5(input)::uuid;
 END

@@ -56,7 +56,8 @@ RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
 BEGIN
     IF a.format <> b.format OR a.refs <> b.refs OR a.ref_ids <> b.ref_ids
-       OR a.metadata IS DISTINCT FROM b.metadata OR a.rule_set IS DISTINCT FROM b.rule_set THEN
+       OR a.metadata IS DISTINCT FROM b.metadata
+       OR _clean_rule_set(a.rule_set) IS DISTINCT FROM _clean_rule_set(b.rule_set) THEN
         RETURN false;
     END IF;
     RETURN a.definition = b.definition
@@ -133,6 +134,7 @@ BEGIN
     PERFORM _check_mode(settings, importing => NEW.id IS NOT NULL);
     candidate := _candidate(':.:', NEW.definition, NEW.format, NEW.refs, _normalizes(settings, false),
                             NEW.metadata, NEW.rule_set, _validates(settings));
+    PERFORM _check_rule_set(candidate.rule_set);
     candidate.id := NEW.id;
     twin := _held_id(candidate, ':.:');
     IF NEW.id IS NULL AND twin IS NOT NULL THEN

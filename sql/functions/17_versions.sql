@@ -55,7 +55,7 @@ BEGIN
     -- An override may fix the compatibility group, and so which versions are compared.
     overridden := _inherit(stored, NULL, settings.config - '{defaultMetadata,defaultRuleSet}'::text[]);
     IF (_unnumbered(overridden.metadata), overridden.rule_set)
-       IS DISTINCT FROM (_unnumbered(stored.metadata), stored.rule_set) THEN
+       IS DISTINCT FROM (_unnumbered(stored.metadata), _clean_rule_set(stored.rule_set)) THEN
         RAISE EXCEPTION 'schema id % lacks the metadata or rules that subject "%" overrides', NEW.schema_id, NEW.subject
             USING ERRCODE = 'object_not_in_prerequisite_state', HINT = 'Register its text anew.';
     END IF;

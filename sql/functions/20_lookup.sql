@@ -90,7 +90,7 @@ BEGIN
           AND (candidate.refs = '[]' OR (s.refs = candidate.refs AND s.ref_ids = candidate.ref_ids))
           AND (candidate.metadata IS NOT DISTINCT FROM s.metadata
                OR candidate.metadata IS NOT DISTINCT FROM _unnumbered(s.metadata))
-          AND candidate.rule_set IS NOT DISTINCT FROM s.rule_set
+          AND candidate.rule_set IS NOT DISTINCT FROM _clean_rule_set(s.rule_set)
           AND (candidate.id IS NULL OR s.id = candidate.id)
           AND (version IS NULL OR v.version = version)
           AND (deleted OR NOT v.deleted)

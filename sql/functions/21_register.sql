@@ -5,6 +5,65 @@
  * the versions table have the last word.
  */
 
+CREATE OR REPLACE FUNCTION schema_registry._with_text(subject text, given schema_registry.schemas)
+RETURNS schema_registry.schemas
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
+DECLARE
+    latest schemas;
+BEGIN
+    IF given.definition IS NULL THEN
+        latest := _latest_schema(subject);
+        PERFORM _require(latest.id IS NOT NULL, 'schema',
+                         'None is given, and the subject has no version to take one from.');
+        given.definition := latest.definition;
+        given.format := latest.format;
+        given.refs := latest.refs;
+    END IF;
+    RETURN given;
+END
+$$;
+COMMENT ON FUNCTION schema_registry._with_text IS 'internal: what a caller gave, with the latest text if it has none';
+
+-- Being stable, this has one snapshot, so the version that it finds cannot go before it is read.
+CREATE OR REPLACE FUNCTION schema_registry._look_first(
+    subject text, INOUT given schema_registry.schemas, normalized boolean, version integer,
+    OUT settings schema_registry.subjects, OUT candidate schema_registry.schemas, OUT existing schema_registry.history)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
+BEGIN
+    subject := _subject(subject);
+    PERFORM _check_name(subject);
+    settings := _settings(subject);
+    given := _with_text(subject, given);
+    candidate := _candidate(subject, given.definition, given.format, given.refs, _normalizes(settings, normalized),
+                            given.metadata, given.rule_set, validate => false);
+    candidate.id := given.id;
+    existing := _entry(subject, CASE
+        WHEN settings.mode = 'IMPORT' THEN _match(subject, candidate, version => nullif(version, -1))
+        WHEN version = -1 THEN _registered_as(subject, candidate, settings, (_version(subject, -1, false)).version)
+        ELSE _registered_as(subject, candidate, settings, version) END);
+END
+$$;
+COMMENT ON FUNCTION schema_registry._look_first IS
+    'internal: what a registration works with, and the version that already has its schema';
+
+CREATE OR REPLACE FUNCTION schema_registry._check_new(
+    settings schema_registry.subjects, given schema_registry.schemas, candidate schema_registry.schemas)
+RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
+BEGIN
+    PERFORM _check_triggers_fire();
+    PERFORM _check_mode(settings, importing => given.id IS NOT NULL);
+    PERFORM _check_rule_set(candidate.rule_set);
+
+    -- The text as it was given is validated, so that an error points into that.
+    IF _validates(settings) THEN
+        PERFORM _candidate(settings.name, given.definition, given.format, given.refs, false, NULL, NULL,
+                           validate => true);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION schema_registry._check_new IS 'internal: refuses a registration that is invalid, or that the mode forbids';
+
 CREATE OR REPLACE FUNCTION schema_registry._import_version(subject text, candidate schema_registry.schemas, version integer)
 RETURNS integer
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp AS $$
@@ -61,62 +120,34 @@ CREATE OR REPLACE FUNCTION schema_registry.register_version(
 RETURNS schema_registry.history
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp AS $$
 DECLARE
-    locked boolean;
-    stored text;
-    settings subjects;
-    source schemas;
-    candidate schemas;
-    existing history;
+    given schemas;
+    seen record;
 BEGIN
-    id := CASE WHEN id >= 0 THEN id END;
+    given.id := CASE WHEN id >= 0 THEN id END;
+    given.definition := schema;
+    given.format := format;
+    given.refs := refs;
+    given.metadata := metadata;
+    given.rule_set := rule_set;
     version := nullif(version, 0);
     PERFORM _require(version IS NULL OR version >= -1, pg_catalog.format('version %s', version),
                      'Versions start at 1, and -1 means the next.', 'invalid_version');
 
     -- Most calls find their schema registered, and need neither the lock nor any privilege.
-    FOREACH locked IN ARRAY ARRAY[false, true] LOOP
-        IF locked THEN
-            PERFORM _begin_change(admin => id IS NOT NULL AND settings.mode = 'IMPORT' OR force IS TRUE);
-        END IF;
-        stored := _subject(subject);
-        PERFORM _check_name(stored);
-        settings := _settings(stored);
-
-        IF schema IS NULL THEN
-            source := _latest_schema(stored);
-            PERFORM _require(source.id IS NOT NULL, 'schema',
-                             'None is given, and the subject has no version to take one from.');
-        ELSE
-            source.definition := schema;
-            source.format := format;
-            source.refs := refs;
-        END IF;
-        candidate := _candidate(stored, source.definition, source.format, source.refs,
-                                _normalizes(settings, normalized), metadata, rule_set, validate => false);
-        candidate.id := id;
-
-        -- One expression has one snapshot, so the version that it finds cannot go before it is read.
-        existing := _entry(stored, CASE
-            WHEN settings.mode = 'IMPORT' THEN _match(stored, candidate, version => nullif(version, -1))
-            WHEN version = -1 THEN _registered_as(stored, candidate, settings, (_version(stored, -1, false)).version)
-            ELSE _registered_as(stored, candidate, settings, version) END);
-        IF existing.version IS NOT NULL THEN
-            RETURN existing;
-        END IF;
-    END LOOP;
-
-    PERFORM _check_mode(settings, importing => id IS NOT NULL);
-    IF id IS NOT NULL THEN
-        version := _import_version(stored, candidate, nullif(version, -1));
-    ELSE
-        -- The text as it was given is validated, so that an error points into that.
-        IF _validates(settings) THEN
-            PERFORM _candidate(stored, source.definition, source.format, source.refs, false, NULL, NULL,
-                               validate => true);
-        END IF;
-        version := _add_version(stored, candidate, settings, version, force);
+    seen := _look_first(subject, given, normalized, version);
+    IF (seen.existing).version IS NULL THEN
+        PERFORM _begin_change(admin => given.id IS NOT NULL AND (seen.settings).mode = 'IMPORT' OR force IS TRUE);
+        seen := _look_first(subject, given, normalized, version);
     END IF;
-    RETURN _entry(stored, version);
+    IF (seen.existing).version IS NOT NULL THEN
+        RETURN seen.existing;
+    END IF;
+
+    subject := (seen.settings).name;
+    PERFORM _check_new(seen.settings, seen.given, seen.candidate);
+    version := CASE WHEN given.id IS NULL THEN _add_version(subject, seen.candidate, seen.settings, version, force)
+                    ELSE _import_version(subject, seen.candidate, nullif(version, -1)) END;
+    RETURN _entry(subject, version);
 END
 $$;
 COMMENT ON FUNCTION schema_registry.register_version IS

@@ -91,6 +91,8 @@ BEGIN
                      'since_version', 'It is a version number, and goes with a transitive level.',
                      'invalid_compatibility');
     NEW.config := _clean_config(NEW.config);
+    PERFORM _check_rule_set(NEW.config -> key) FROM unnest('{defaultRuleSet,overrideRuleSet}'::text[]) key
+    WHERE NEW.config -> key IS DISTINCT FROM _clean_rule_set(OLD.config -> key);
     IF NEW.config -> 'alias' IS DISTINCT FROM OLD.config -> 'alias' AND NEW.config ->> 'alias' <> '' THEN
         PERFORM _check_alias(NEW.name, _qualify(NEW.config ->> 'alias', NEW.name));
     END IF;

@@ -101,7 +101,7 @@ def test_a_new_group_does_not_escape_deny_all(registry):
 
 def test_an_insert_does_not_escape_the_group_that_an_override_fixes(registry, db):
     override = {"properties": {"major": "1"}}
-    rules = {"domainRules": [{"name": "mask"}]}
+    rules = {"domainRules": [{"name": "mask", "type": "MASK"}]}
     registry.set_config(
         "t", {"compatibilityGroup": "major", "overrideMetadata": override, "overrideRuleSet": rules}
     )

@@ -152,7 +152,7 @@ def fill(registry):
     purge(registry, "address")
     registry.register("address", record("Address", zip="int"))
     registry.register_version(
-        "s", V1, metadata={"tags": {"a": ["PII"]}}, rule_set={"domainRules": [{"name": "r"}]}
+        "s", V1, metadata={"tags": {"a": ["PII"]}}, rule_set={"domainRules": [{"name": "r", "type": "CEL"}]}
     )
     registry.register_version("s", record(price=("bytes", "\0")), force=True)
     registry.delete_version("s", 1)

@@ -17,6 +17,11 @@ def record(name="R", **fields):
     return json.dumps({"type": "record", "name": name, "fields": members})
 
 
+def rule(name, **members):
+    """A rule as it is stored, with Confluent's defaults."""
+    return {"name": name, "type": "CEL", "kind": "TRANSFORM", "mode": "WRITEREAD", "disabled": False, **members}
+
+
 def ref(name, subject, version=1):
     return {"name": name, "subject": subject, "version": version}
 
