@@ -113,9 +113,9 @@ $$;
 COMMENT ON FUNCTION schema_registry._registered_as IS
     'internal: the live version that registering this schema would return, or NULL';
 
-CREATE OR REPLACE FUNCTION schema_registry._lookup(
-    subject text, schema text, format text, refs jsonb, normalized boolean, metadata jsonb, rule_set jsonb,
-    deleted boolean, inherit boolean)
+CREATE OR REPLACE FUNCTION schema_registry.lookup_version(
+    subject text, schema text, format text DEFAULT 'AVRO', refs jsonb DEFAULT '[]', normalized boolean DEFAULT false,
+    metadata jsonb DEFAULT NULL, rule_set jsonb DEFAULT NULL, deleted boolean DEFAULT false)
 RETURNS schema_registry.history
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
 DECLARE
@@ -135,7 +135,7 @@ BEGIN
         candidate := _candidate(place, schema, format, refs, _normalizes(settings, normalized),
                                 metadata, rule_set, validate => false);
         version := coalesce(_match(place, candidate, deleted),
-                            CASE WHEN inherit THEN _registered_as(place, candidate, settings) END);
+                            _match(place, _inherit(candidate, _latest_schema(place), settings.config), deleted));
         IF version IS NOT NULL THEN
             RETURN _entry(place, version);
         END IF;
@@ -145,15 +145,6 @@ BEGIN
         USING ERRCODE = 'undefined_object', CONSTRAINT = 'schema_not_found';
 END
 $$;
-COMMENT ON FUNCTION schema_registry._lookup IS 'internal: the version that has a schema, in any context it may be in';
-
-CREATE OR REPLACE FUNCTION schema_registry.lookup_version(
-    subject text, schema text, format text DEFAULT 'AVRO', refs jsonb DEFAULT '[]', normalized boolean DEFAULT false,
-    metadata jsonb DEFAULT NULL, rule_set jsonb DEFAULT NULL, deleted boolean DEFAULT false)
-RETURNS schema_registry.history
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN schema_registry._lookup(subject, schema, format, refs, normalized, metadata, rule_set, deleted,
-                               inherit => false);
 COMMENT ON FUNCTION schema_registry.lookup_version IS
     'as lookup, but matches metadata and rule set, gives the whole row of history and can find a soft-deleted version';
 
@@ -161,6 +152,5 @@ CREATE OR REPLACE FUNCTION schema_registry.lookup(
     subject text, schema text, format text DEFAULT 'AVRO', refs jsonb DEFAULT '[]', normalized boolean DEFAULT false)
 RETURNS schema_registry.subject_version
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN schema_registry._brief(schema_registry._lookup(subject, schema, format, refs, normalized, NULL, NULL,
-                                                      deleted => false, inherit => true));
+RETURN schema_registry._brief(schema_registry.lookup_version(subject, schema, format, refs, normalized));
 COMMENT ON FUNCTION schema_registry.lookup IS 'the live version of a subject that has this schema';

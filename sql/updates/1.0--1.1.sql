@@ -1,3 +1,9 @@
 -- The DDL that takes a database from 1.0 to 1.1.
 
+-- These take more arguments, with defaults, so that a gateway of 1.0 still calls them.
+DROP FUNCTION schema_registry._rest_get_schema, schema_registry._rest_get_version,
+    schema_registry._rest_list_schemas, schema_registry._rest_register;
+
 -- @functions@
+
+DROP FUNCTION schema_registry._lookup;

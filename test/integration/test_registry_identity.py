@@ -5,7 +5,7 @@ import json
 import uuid
 
 import pytest
-from support.registry import Registry, record, ref
+from support.registry import Registry, record, ref, rule
 
 V1 = record(a="int")
 V2 = record(a="int", b=("string", ""))
@@ -185,7 +185,7 @@ def test_a_fingerprint_stays_with_the_first_schema(registry, db):
 
 
 def test_metadata_and_rules_are_identity_and_are_inherited(registry):
-    metadata, rules = {"properties": {"owner": "a"}}, {"domainRules": [{"name": "r", "type": "CEL"}]}
+    metadata, rules = {"properties": {"owner": "a"}}, {"domainRules": [rule("r")]}
     assert registry.register("s", V1) == 1
     assert registry.register_version("s", V1, metadata=metadata, rule_set=rules)["schema_id"] == 2
     assert (
@@ -194,7 +194,8 @@ def test_metadata_and_rules_are_identity_and_are_inherited(registry):
 
     latest = registry.find_version("s")
     assert (latest["metadata"], latest["rule_set"]) == (metadata, rules)
-    assert registry.fault("lookup_version", "s", V2) == ("42704", "schema_not_found")
+    assert registry.lookup_version("s", V2)["version"] == 3
+    assert registry.fault("lookup_version", "s", V2, metadata={}) == ("42704", "schema_not_found")
     assert registry.lookup_version("s", V2, metadata=metadata, rule_set=rules)["version"] == 3
 
     copied = registry.register_version("s", None, metadata={"properties": {"owner": "b"}})
@@ -207,16 +208,16 @@ def test_the_config_lays_defaults_under_and_overrides_above(registry):
         {
             "defaultMetadata": {"properties": {"a": "default", "b": "default"}},
             "overrideMetadata": {"properties": {"c": "override"}},
-            "defaultRuleSet": {"domainRules": [{"name": "x", "expr": "default"}, {"name": "y"}]},
+            "defaultRuleSet": {"domainRules": [rule("x", expr="default"), rule("y")]},
         },
     )
     given = {
         "metadata": {"properties": {"b": "own", "c": "own"}},
-        "rule_set": {"domainRules": [{"name": "x"}]},
+        "rule_set": {"domainRules": [rule("x")]},
     }
     entry = registry.register_version("s", V1, **given)
     assert entry["metadata"] == {"properties": {"a": "default", "b": "own", "c": "override"}}
-    assert entry["rule_set"] == {"domainRules": [{"name": "y"}, {"name": "x"}]}
+    assert entry["rule_set"] == {"domainRules": [rule("y"), rule("x")]}
     assert registry.register_version("s", V1, **given) == registry.register_version("s", V1) == entry
 
 
