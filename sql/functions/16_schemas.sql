@@ -30,6 +30,40 @@ END
 $$;
 COMMENT ON FUNCTION schema_registry._parsed IS 'internal: a candidate, from a schema whose references are resolved';
 
+CREATE OR REPLACE FUNCTION schema_registry._print(candidate schema_registry.schemas, style text) RETURNS text
+AS 'MODULE_PATHNAME', 'registry_print_candidate' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION schema_registry._print IS 'internal: as print_schema, for a candidate';
+
+/*
+ * Version 1.0 normalized Avro only by sorting, which is all that _describe does. What
+ * it stored must still be found, so that form stays wherever it is the one in use.
+ */
+CREATE OR REPLACE FUNCTION schema_registry._normalized_avro(subject text, sorted schema_registry.schemas)
+RETURNS schema_registry.schemas
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path = schema_registry, pg_temp SET enable_seqscan = off AS $$
+#variable_conflict use_variable
+DECLARE
+    normalized schemas := sorted;
+BEGIN
+    normalized.definition := _print(sorted, 'normalized');
+    IF normalized.definition = sorted.definition THEN
+        RETURN sorted;
+    END IF;
+    normalized := _parsed(normalized, validate => false, normalized => false);
+
+    RETURN coalesce((
+        SELECT form FROM unnest(ARRAY[normalized, sorted]) form,
+             LATERAL (SELECT * FROM schemas s WHERE s.structure = form.structure OFFSET 0) s,
+             LATERAL (SELECT * FROM versions v WHERE v.schema_id = s.id OFFSET 0) v
+        WHERE v.subject = subject COLLATE "C" OR (s.definition = form.definition AND _context(v.subject) = _context(subject))
+        ORDER BY v.subject <> subject COLLATE "C", v.deleted, s.id, s.definition <> form.definition,
+                 form.definition = sorted.definition
+        LIMIT 1), normalized);
+END
+$$;
+COMMENT ON FUNCTION schema_registry._normalized_avro IS 'internal: a sorted Avro candidate, as Confluent normalizes it';
+
 CREATE OR REPLACE FUNCTION schema_registry._candidate(
     subject text, schema text, format text, refs jsonb, normalized boolean, metadata jsonb, rule_set jsonb,
     validate boolean)
@@ -45,7 +79,8 @@ BEGIN
     candidate.ref_ids := resolved.ref_ids;
     candidate.metadata := metadata;
     candidate.rule_set := rule_set;
-    RETURN _parsed(candidate, validate, normalized);
+    candidate := _parsed(candidate, validate, normalized);
+    RETURN CASE WHEN normalized AND candidate.format = 'AVRO' THEN _normalized_avro(subject, candidate) ELSE candidate END;
 END
 $$;
 COMMENT ON FUNCTION schema_registry._candidate IS 'internal: a candidate, from what a caller gave';

@@ -12,6 +12,7 @@
 #include "support/bounds.h"
 
 PG_FUNCTION_INFO_V1(registry_describe);
+PG_FUNCTION_INFO_V1(registry_print_candidate);
 PG_FUNCTION_INFO_V1(registry_print_schema);
 
 static PrintStyle
@@ -54,6 +55,19 @@ registry_print_schema(PG_FUNCTION_ARGS)
 		cstring_to_text(stored.format->print(catalog_parse(&stored), style)));
 }
 
+Datum
+registry_print_candidate(PG_FUNCTION_ARGS)
+{
+	PrintStyle style = find_style(text_to_cstring(PG_GETARG_TEXT_PP(1)));
+	StoredSchema candidate;
+	Failure failure;
+
+	if (!catalog_read_candidate(PG_GETARG_HEAPTUPLEHEADER(0), &candidate, &failure))
+		failure_raise(&failure);
+	PG_RETURN_TEXT_P(
+		cstring_to_text(candidate.format->print(catalog_parse(&candidate), style)));
+}
+
 /*
  * Replaces the candidate's text with its reprint, and returns that parsed. What is
  * stored for good is thus known to load.
@@ -81,6 +95,7 @@ registry_describe(PG_FUNCTION_ARGS)
 	StoredSchema candidate;
 	Failure failure;
 	const Format *format;
+	PrintStyle normalized;
 	const void *schema;
 	TupleDesc descriptor;
 	Datum values[4];
@@ -93,7 +108,10 @@ registry_describe(PG_FUNCTION_ARGS)
 
 	format = candidate.format;
 	candidate.source.strict = PG_GETARG_BOOL(1);
-	schema = reprint(&candidate, PG_GETARG_BOOL(2) ? PRINT_NORMALIZED : PRINT_STORED);
+
+	/* schema_registry._normalized_avro does the rest, and says why. */
+	normalized = format == &avro_format ? PRINT_SORTED : PRINT_NORMALIZED;
+	schema = reprint(&candidate, PG_GETARG_BOOL(2) ? normalized : PRINT_STORED);
 
 	values[0] = CStringGetTextDatum(format->name);
 	values[1] = CStringGetTextDatum(candidate.source.text);

@@ -33,6 +33,7 @@ typedef enum PrintStyle
 {
 	PRINT_STORED,     /* the reprint that gives a schema its identity */
 	PRINT_NORMALIZED, /* the same under normalize=true */
+	PRINT_SORTED,     /* Avro's half of that, which moves keys and changes no value */
 	PRINT_STRUCTURE,  /* equal for schemas that match within one subject */
 	PRINT_RESOLVED,   /* references inlined */
 	PRINT_SERIALIZED, /* a base64 descriptor */

@@ -15,12 +15,14 @@
 
 #include "formats/avro/connect.h"
 #include "formats/avro/names.h"
+#include "formats/avro/normalize.h"
 
 typedef struct Printer
 {
 	StringInfoData out;
 	bool *defined; /* by type number */
 	bool sorted;
+	bool normalized;
 	bool inline_references;
 	bool all_optional;
 } Printer;
@@ -117,21 +119,40 @@ has_key_among(const JsonNode *member, const char *const *keys)
 	return *keys != NULL;
 }
 
-/* Returns whether there were any. */
-static bool
-print_properties(Printer *printer, const JsonNode *owner,
-				 const char *const *standard_keys, bool is_enum)
+/* The properties that normalizing puts first, ending with NULL. type may be NULL. */
+static const char *const *
+leading_keys(const Printer *printer, const AvroType *type)
 {
+	static const char *const none[] = {NULL};
+	static const char *const plain[] = {"logicalType", NULL};
+	static const char *const whole[] = {"logicalType", "precision", NULL};
+	static const char *const scaled[] = {"logicalType", "precision", "scale", NULL};
+
+	if (!printer->normalized || type == NULL || type->logical == AVRO_LOGICAL_NONE)
+		return none;
+	if (type->logical != AVRO_LOGICAL_DECIMAL)
+		return plain;
+	return type->scale == 0 ? whole : scaled;
+}
+
+/* Those of a type, or else of a field. Returns whether there were any. */
+static bool
+print_properties(Printer *printer, const JsonNode *owner, const AvroType *type)
+{
+	const char *const *leading = leading_keys(printer, type);
+	bool is_enum = type != NULL && type->kind == AVRO_KIND_ENUM;
 	List *members = json_text_members(owner, printer->sorted);
 	int start = printer->out.len;
 	ListCell *cell;
 
+	for (const char *const *key = leading; *key != NULL; key++)
+		print_member(printer, *key, (int) strlen(*key), json_text_member(owner, *key));
 	foreach(cell, members)
 	{
 		const JsonNode *member = lfirst(cell);
 
-		if (!has_key_among(member, standard_keys) &&
-			!(is_enum && has_key(member, "default")))
+		if (!has_key_among(member, type ? type_keys : field_keys) &&
+			!has_key_among(member, leading) && !(is_enum && has_key(member, "default")))
 			print_member(printer, member->key, member->key_length, member);
 	}
 	list_free(members);
@@ -211,13 +232,15 @@ print_field(Printer *printer, const AvroField *field, const char *space, bool op
 	else
 		print_type(printer, field->type, space);
 	print_if_string(printer, field->json, "doc");
+	if (default_value != NULL && printer->normalized)
+		default_value = avro_normalize_default(field->type, default_value);
 	if (default_value != NULL)
 		print_member(printer, "default", (int) strlen("default"), default_value);
 	if (order != NULL && pg_strcasecmp(order, "ascending") != 0)
 		print_text(printer, ",\"order\":",
 				   pg_strcasecmp(order, "ignore") == 0 ? "ignore" : "descending");
 	print_aliases(printer, field->aliases, "");
-	print_properties(printer, field->json, field_keys, false);
+	print_properties(printer, field->json, NULL);
 	appendStringInfoChar(&printer->out, '}');
 }
 
@@ -248,6 +271,14 @@ print_symbols(Printer *printer, const AvroType *type)
 	print_if_string(printer, type->json, "default");
 }
 
+static bool
+has_empty_doc(const AvroType *type)
+{
+	const JsonNode *doc = json_text_member(type->json, "doc");
+
+	return doc != NULL && doc->length == 0;
+}
+
 static void
 print_named(Printer *printer, const AvroType *type, const char *enclosing_space)
 {
@@ -271,7 +302,8 @@ print_named(Printer *printer, const AvroType *type, const char *enclosing_space)
 	print_text(printer, ",\"name\":", type->name);
 	if (strcmp(space, enclosing_space) != 0)
 		print_text(printer, ",\"namespace\":", space);
-	print_if_string(printer, type->json, "doc");
+	if (!printer->normalized || !has_empty_doc(type))
+		print_if_string(printer, type->json, "doc");
 
 	if (type->kind == AVRO_KIND_RECORD)
 		print_fields(printer, type, space);
@@ -280,7 +312,7 @@ print_named(Printer *printer, const AvroType *type, const char *enclosing_space)
 	else
 		appendStringInfo(&printer->out, ",\"size\":%d", type->count);
 
-	print_properties(printer, type->json, type_keys, type->kind == AVRO_KIND_ENUM);
+	print_properties(printer, type->json, type);
 	print_aliases(printer, type->aliases, space);
 	appendStringInfoChar(&printer->out, '}');
 }
@@ -311,8 +343,7 @@ print_unnamed(Printer *printer, const AvroType *type, const char *space)
 												  : ",\"values\":");
 		print_type(printer, type->element, space);
 	}
-	if (print_properties(printer, type->json, type_keys, false) ||
-		type->element != NULL)
+	if (print_properties(printer, type->json, type) || type->element != NULL)
 		appendStringInfoChar(&printer->out, '}');
 	else
 	{
@@ -350,7 +381,9 @@ char *
 avro_print(const AvroSchema *schema, PrintStyle style)
 {
 	Printer printer = {
-		.sorted = style == PRINT_NORMALIZED || style == PRINT_STRUCTURE,
+		.sorted = style == PRINT_NORMALIZED || style == PRINT_SORTED ||
+				  style == PRINT_STRUCTURE,
+		.normalized = style == PRINT_NORMALIZED,
 		.inline_references = style == PRINT_RESOLVED || style == PRINT_STRUCTURE,
 	};
 
