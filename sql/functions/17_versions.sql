@@ -63,6 +63,9 @@ BEGIN
     IF NEW.version IS NOT NULL THEN
         PERFORM _check_next_version(NEW.subject, NEW.version);
     END IF;
+    IF NEW.admitted_under IS NULL AND settings.config @> '{"validateFields": true}' THEN
+        PERFORM _enforce_reserved(NEW.subject, stored);
+    END IF;
     NEW.version := _next_version(NEW.subject);
     NEW.admitted_under := coalesce(NEW.admitted_under, settings.compatibility);
     RETURN NEW;

@@ -47,6 +47,15 @@ RETURNS TABLE (version integer, direction text, path text, rule text, message te
 AS 'MODULE_PATHNAME', 'registry_conflicts' LANGUAGE c STABLE STRICT PARALLEL SAFE ROWS 5;
 COMMENT ON FUNCTION schema_registry._conflicts IS 'internal: why a candidate does not fit a subject';
 
+CREATE OR REPLACE FUNCTION schema_registry._all_conflicts(subject text, candidate schema_registry.schemas, only_version integer)
+RETURNS TABLE (version integer, direction text, path text, rule text, message text)
+LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 5
+BEGIN ATOMIC
+    SELECT * FROM schema_registry._reserved_conflicts(subject, candidate, only_version)
+    UNION ALL SELECT * FROM schema_registry._conflicts(subject, candidate, only_version);
+END;
+COMMENT ON FUNCTION schema_registry._all_conflicts IS 'internal: the same, with reserved fields';
+
 CREATE OR REPLACE FUNCTION schema_registry._enforce(subject text, candidate schema_registry.schemas) RETURNS void
 AS 'MODULE_PATHNAME', 'registry_enforce' LANGUAGE c STABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION schema_registry._enforce IS 'internal: refuses a candidate that does not fit a subject';
@@ -89,7 +98,7 @@ CREATE OR REPLACE FUNCTION schema_registry.check_compatibility(
 RETURNS TABLE (version integer, direction text, path text, rule text, message text)
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 5
 BEGIN ATOMIC
-    SELECT * FROM schema_registry._conflicts(
+    SELECT * FROM schema_registry._all_conflicts(
         schema_registry._subject(subject),
         schema_registry._proposed_if_new(schema_registry._subject(subject), schema, format, refs), 0);
 END;
@@ -109,11 +118,14 @@ RETURNS void
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
 DECLARE
     stored text := _subject(subject);
+    candidate schemas;
 BEGIN
     IF must_exist IS NOT FALSE THEN
         PERFORM _check_exists(stored, deleted => false);
     END IF;
-    PERFORM _enforce(stored, _proposed_if_new(stored, schema, format, refs));
+    candidate := _proposed_if_new(stored, schema, format, refs);
+    PERFORM _enforce_reserved(stored, candidate);
+    PERFORM _enforce(stored, candidate);
 END
 $$;
 COMMENT ON FUNCTION schema_registry.assert_compatible IS
@@ -133,8 +145,8 @@ BEGIN
         RAISE EXCEPTION 'version % of subject "%" does not exist', against, stored
             USING ERRCODE = 'undefined_object', CONSTRAINT = 'version_not_found';
     END IF;
-    RETURN QUERY SELECT * FROM _conflicts(stored, _proposed(stored, schema, format, refs, normalized, metadata),
-                                          coalesce(only_version, 0));
+    RETURN QUERY SELECT * FROM _all_conflicts(stored, _proposed(stored, schema, format, refs, normalized, metadata),
+                                              coalesce(only_version, 0));
 END
 $$;
 COMMENT ON FUNCTION schema_registry.check_version IS

@@ -136,6 +136,9 @@ struct Format
 	bool (*columns)(const void *schema, const ValuePath *path, List **columns,
 					Failure *failure);
 
+	/* Lists and changes the tags in its text. Optional. */
+	const struct Tagging *tagging;
+
 	/* What names the schema in single-object framing. Optional. */
 	int64 (*fingerprint)(const void *schema);
 };

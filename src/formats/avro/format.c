@@ -7,6 +7,7 @@
 #include "formats/avro/cursor.h"
 #include "formats/avro/decode.h"
 #include "formats/avro/encode.h"
+#include "formats/tags.h"
 
 static void *
 parse(const Format *format, const SchemaSource *source, Failure *failure)
@@ -81,6 +82,7 @@ const Format avro_format = {
 	.parse = parse,
 	.print = print,
 	.compare = compare,
+	.tagging = &avro_tagging,
 	.plan = make_plan,
 	.decode = decode,
 	.extract = extract,

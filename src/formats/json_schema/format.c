@@ -10,6 +10,7 @@
 #include "formats/json_schema/outline.h"
 #include "formats/json_schema/payload.h"
 #include "formats/json_schema/validate.h"
+#include "formats/tags.h"
 
 typedef struct JsonPlan
 {
@@ -122,6 +123,7 @@ const Format json_schema_format = {
 	.parse = parse,
 	.print = print,
 	.compare = compare,
+	.tagging = &json_schema_tagging,
 	.plan = plan,
 	.decode = decode,
 	.extract = extract,

@@ -8,6 +8,7 @@
 #include "formats/protobuf/descriptor.h"
 #include "formats/protobuf/encode.h"
 #include "formats/protobuf/framing.h"
+#include "formats/tags.h"
 
 static void *
 parse(const Format *format, const SchemaSource *source, Failure *failure)
@@ -79,6 +80,7 @@ const Format protobuf_format = {
 	.parse = parse,
 	.print = print,
 	.compare = compare,
+	.tagging = &protobuf_tagging,
 	.plan = make_plan,
 	.decode = decode,
 	.extract = extract,
