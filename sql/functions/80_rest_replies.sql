@@ -11,7 +11,31 @@
 CREATE OR REPLACE FUNCTION schema_registry._rest_root() RETURNS json
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN '{}'::json;
-COMMENT ON FUNCTION schema_registry._rest_root IS 'internal: GET /';
+COMMENT ON FUNCTION schema_registry._rest_root IS 'internal: GET and POST /';
+
+-- No Kafka cluster stands behind this registry.
+CREATE OR REPLACE FUNCTION schema_registry._rest_get_server_id() RETURNS json
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN json_build_object('id', '', 'scope', json_build_object('path', '[]'::json, 'clusters', json_build_object(
+    'kafka-cluster', '', 'schema-registry-cluster', current_database())));
+COMMENT ON FUNCTION schema_registry._rest_get_server_id IS 'internal: GET /v1/metadata/id';
+
+CREATE OR REPLACE FUNCTION schema_registry._rest_get_server_version() RETURNS json
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
+BEGIN
+    RETURN (SELECT json_build_object('version', e.extversion, 'commitId', '')
+            FROM pg_extension e WHERE e.extname = 'schema_registry');
+END
+$$;
+COMMENT ON FUNCTION schema_registry._rest_get_server_version IS 'internal: GET /v1/metadata/version';
+
+CREATE OR REPLACE FUNCTION schema_registry._rest_ignore(what text, given text) RETURNS void
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
+BEGIN
+    RAISE WARNING 'ignored the % "%"', what, left(given, 200);
+END
+$$;
+COMMENT ON FUNCTION schema_registry._rest_ignore IS 'internal: tells the client of something that has no effect';
 
 -- Told of no association, a serializer names its subject after the topic.
 CREATE OR REPLACE FUNCTION schema_registry._rest_list_associations() RETURNS json
@@ -48,11 +72,15 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp
 BEGIN
     IF lower(style COLLATE "C") IN ('serialized', 'ignore_extensions', 'resolved') THEN
         entry.definition := print_schema(entry.schema_id, lower(style COLLATE "C"));
+    ELSIF lower(style COLLATE "C") NOT IN ('', 'default') THEN
+        PERFORM _rest_ignore('format', style);
     END IF;
     IF lower(reference_style COLLATE "C") = 'qualified' THEN
         entry.refs := to_jsonb(ARRAY(
             SELECT ref || jsonb_build_object('subject', _qualify(ref ->> 'subject', entry.subject))
             FROM jsonb_array_elements(entry.refs) ref));
+    ELSIF lower(reference_style COLLATE "C") NOT IN ('', 'default') THEN
+        PERFORM _rest_ignore('referenceFormat', reference_style);
     END IF;
     RETURN entry;
 END
@@ -60,21 +88,22 @@ $$;
 COMMENT ON FUNCTION schema_registry._rest_styled IS
     'internal: a version as the parameters format and referenceFormat ask for it';
 
+-- json_strip_nulls over the whole would unescape the schema and escape it again.
 CREATE OR REPLACE FUNCTION schema_registry._rest_json(
     entry schema_registry.history, max_id integer DEFAULT NULL, aliases text[] DEFAULT NULL)
 RETURNS json
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN json_strip_nulls(json_build_object(
-    'subject', (entry).subject,
-    'version', (entry).version,
-    'id', (entry).schema_id,
-    'guid', (entry).guid,
-    'schemaType', (entry).format,
-    'references', nullif((entry).refs, '[]'),
-    'metadata', (entry).metadata,
-    'ruleSet', (entry).rule_set,
-    'schema', (entry).definition,
-    'deleted', (entry).deleted,
-    'maxId', max_id,
-    'aliases', aliases));
+RETURN ('{' || concat_ws(',',
+    '"subject":' || to_json((entry).subject)::text,
+    '"version":' || (entry).version::text,
+    '"id":' || (entry).schema_id::text,
+    '"guid":' || to_json((entry).guid)::text,
+    '"schemaType":' || to_json((entry).format)::text,
+    '"references":' || json_strip_nulls(nullif((entry).refs, '[]')::json)::text,
+    '"metadata":' || json_strip_nulls((entry).metadata::json)::text,
+    '"ruleSet":' || json_strip_nulls((entry).rule_set::json)::text,
+    '"schema":' || to_json((entry).definition)::text,
+    '"deleted":' || (entry).deleted::text,
+    '"maxId":' || max_id::text,
+    '"aliases":' || to_json(aliases)::text) || '}')::json;
 COMMENT ON FUNCTION schema_registry._rest_json IS 'internal: a version as JSON, without its NULL fields';

@@ -4,22 +4,25 @@
  * To the REST API a schema exists while a version holds it, soft-deleted or not.
  */
 
+-- No two contexts share an id, so without a subject any of them may answer.
+CREATE OR REPLACE FUNCTION schema_registry._rest_direct_holder(id integer, stored text)
+RETURNS SETOF schema_registry.history
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 1
+BEGIN ATOMIC
+    SELECT * FROM schema_registry.history h
+    WHERE h.schema_id = id AND (stored IS NULL OR h.subject = stored COLLATE "C")
+    ORDER BY starts_with(h.subject, ':.'), h.deleted AND stored IS NULL, h.subject, h.version DESC LIMIT 1;
+END;
+COMMENT ON FUNCTION schema_registry._rest_direct_holder IS 'internal: the version of a subject, or of any, that has an id';
+
 CREATE OR REPLACE FUNCTION schema_registry._rest_holder(id integer, subject text) RETURNS schema_registry.history
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
-    stored text;
+    stored text := CASE WHEN subject <> '' THEN _subject(subject) END;
     holder history;
 BEGIN
-    IF subject <> '' THEN
-        stored := _subject(subject);
-        SELECT * INTO holder FROM history h WHERE h.schema_id = id AND h.subject = stored COLLATE "C"
-        ORDER BY h.version DESC LIMIT 1;
-    ELSE
-        -- No two contexts share an id, so without a subject any of them may answer.
-        SELECT * INTO holder FROM history h WHERE h.schema_id = id
-        ORDER BY starts_with(h.subject, ':.'), h.deleted, h.subject, h.version DESC LIMIT 1;
-    END IF;
+    SELECT * INTO holder FROM _rest_direct_holder(id, stored);
 
     -- A qualified subject must hold the id. An unqualified one is only a hint.
     IF NOT FOUND AND stored IS NOT NULL THEN
@@ -40,16 +43,34 @@ $$;
 COMMENT ON FUNCTION schema_registry._rest_holder IS 'internal: the version that answers for a schema id';
 
 CREATE OR REPLACE FUNCTION schema_registry._rest_get_schema(
-    id integer, subject text, style text, reference_style text, with_max_id boolean)
+    id integer, subject text, style text, reference_style text, with_max_id boolean, find_tags jsonb DEFAULT NULL)
 RETURNS json
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
 BEGIN
     -- Confluent leaves out the id. Its Python client then caches the version as one without an id.
-    RETURN _rest_json(_rest_styled(_rest_holder(id, subject), style, reference_style),
-                      CASE WHEN with_max_id THEN next_id() - 1 END);
+    RETURN _rest_with_tags(_rest_json(_rest_styled(_rest_holder(id, subject), style, reference_style),
+                                      CASE WHEN with_max_id THEN next_id() - 1 END), id, find_tags);
 END
 $$;
 COMMENT ON FUNCTION schema_registry._rest_get_schema IS 'internal: GET /schemas/ids/{id}';
+
+/*
+ * For src/programs/gateway/batch.c. wanted is [[id], [id, subject], ...], and each gets
+ * a line. It is empty where the reply is large, or is more than a direct holder's.
+ */
+CREATE OR REPLACE FUNCTION schema_registry._rest_get_schemas(wanted jsonb) RETURNS text
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp
+SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+BEGIN
+    RETURN array_to_string(ARRAY(
+        SELECT (SELECT reply FROM (SELECT _rest_json(h)::text FROM _rest_direct_holder(w.id, w.stored) h
+                                   WHERE octet_length(h.definition) <= 65536 OFFSET 0) r (reply)
+                WHERE octet_length(reply) <= 65536)
+        FROM (SELECT (pair -> 0)::integer, CASE WHEN pair ->> 1 <> '' THEN _subject(pair ->> 1) END
+              FROM jsonb_array_elements(wanted) pair OFFSET 0) w (id, stored)), E'\n', '');
+END
+$$;
+COMMENT ON FUNCTION schema_registry._rest_get_schemas IS 'internal: GET /schemas/ids/{id} for many requests';
 
 CREATE OR REPLACE FUNCTION schema_registry._rest_get_schema_text(id integer, subject text, style text) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE
@@ -141,7 +162,8 @@ RETURN to_json(schema_registry._built_in_formats()
 COMMENT ON FUNCTION schema_registry._rest_list_types IS 'internal: GET /schemas/types';
 
 CREATE OR REPLACE FUNCTION schema_registry._rest_list_schemas(
-    prefix text, deleted boolean, latest_only boolean, with_aliases boolean, skip integer, page_size integer)
+    prefix text, deleted boolean, latest_only boolean, with_aliases boolean, skip integer, page_size integer,
+    rule_type text DEFAULT NULL)
 RETURNS json
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
 #variable_conflict use_variable
@@ -154,6 +176,8 @@ BEGIN
                   SELECT FROM versions later
                   WHERE later.subject = v.subject AND later.version > v.version
                     AND (deleted OR NOT later.deleted)))
+              AND (rule_type IS NULL OR EXISTS (SELECT FROM schemas s, _rules(s.rule_set) r
+                                                WHERE s.id = v.schema_id AND r.rule ->> 'type' = rule_type))
             ORDER BY v.subject, v.version OFFSET greatest(skip, 0) LIMIT _rest_limit(page_size, 1000)
         ), aliased AS (
             SELECT _subject(s.name) AS subject, array_agg(s.name ORDER BY s.name) AS names

@@ -27,6 +27,7 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp
 DECLARE
     stored text := _subject(subject);
 BEGIN
+    deleted := deleted OR deleted_as_negative;
     PERFORM _check_exists(stored, deleted OR deleted_only);
     RETURN to_json(ARRAY(
         SELECT CASE WHEN v.deleted AND deleted_as_negative THEN -v.version ELSE v.version END
@@ -39,11 +40,13 @@ $$;
 COMMENT ON FUNCTION schema_registry._rest_list_versions IS 'internal: GET /subjects/{subject}/versions';
 
 CREATE OR REPLACE FUNCTION schema_registry._rest_get_version(
-    subject text, version integer, deleted boolean, style text, reference_style text)
+    subject text, version integer, deleted boolean, style text, reference_style text, find_tags jsonb DEFAULT NULL)
 RETURNS json
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
+DECLARE
+    entry history := find_version(subject, version, deleted);
 BEGIN
-    RETURN _rest_json(_rest_styled(find_version(subject, version, deleted), style, reference_style));
+    RETURN _rest_with_tags(_rest_json(_rest_styled(entry, style, reference_style)), entry.schema_id, find_tags);
 END
 $$;
 COMMENT ON FUNCTION schema_registry._rest_get_version IS 'internal: GET /subjects/{subject}/versions/{version}';
@@ -97,10 +100,21 @@ $$;
 COMMENT ON FUNCTION schema_registry._rest_find_metadata IS 'internal: GET /subjects/{subject}/metadata';
 
 CREATE OR REPLACE FUNCTION schema_registry._rest_metadata(metadata jsonb) RETURNS jsonb
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN metadata - ARRAY(SELECT jsonb_object_keys(metadata - '{tags,properties,sensitive}'::text[]));
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
+DECLARE
+    unknown text[] := ARRAY(SELECT jsonb_object_keys(metadata - '{tags,properties,sensitive}'::text[]));
+BEGIN
+    PERFORM _rest_ignore('metadata member', key) FROM unnest(unknown[:10]) key;
+    RETURN metadata - unknown;
+END
+$$;
 COMMENT ON FUNCTION schema_registry._rest_metadata IS
     'internal: metadata without unknown members, which the REST API ignores';
+
+CREATE OR REPLACE FUNCTION schema_registry._rest_text(schema text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN ltrim(schema, E' \t\r\n') <> '' THEN schema END;
+COMMENT ON FUNCTION schema_registry._rest_text IS 'internal: the schema of a request, or NULL if it is blank';
 
 CREATE OR REPLACE FUNCTION schema_registry._rest_lookup(
     subject text, schema text, format text, refs jsonb, metadata jsonb, rule_set jsonb,
@@ -108,26 +122,41 @@ CREATE OR REPLACE FUNCTION schema_registry._rest_lookup(
 RETURNS json
 LANGUAGE plpgsql STABLE SET search_path = schema_registry, pg_temp AS $$
 BEGIN
+    IF _rest_text(schema) IS NULL THEN
+        PERFORM _check_exists(_subject(subject), deleted);
+        RAISE EXCEPTION 'no version has an empty schema'
+            USING ERRCODE = 'undefined_object', CONSTRAINT = 'schema_not_found';
+    END IF;
     RETURN _rest_json(_rest_styled(
-        lookup_version(subject, coalesce(schema, ''), format, refs, normalized, _rest_metadata(metadata),
-                       rule_set, deleted),
-        style));
+        lookup_version(subject, schema, format, refs, normalized, _rest_metadata(metadata), rule_set, deleted), style));
 END
 $$;
 COMMENT ON FUNCTION schema_registry._rest_lookup IS 'internal: POST /subjects/{subject}';
 
 CREATE OR REPLACE FUNCTION schema_registry._rest_register(
     subject text, schema text, format text, refs jsonb, metadata jsonb, rule_set jsonb,
-    id integer, version integer, normalized boolean, force boolean, style text)
+    id integer, version integer, normalized boolean, force boolean, style text,
+    tags_to_add jsonb DEFAULT NULL, tags_to_remove jsonb DEFAULT NULL, propagate_tags boolean DEFAULT NULL)
 RETURNS json
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp AS $$
 DECLARE
-    entry history := register_version(subject, nullif(schema, ''), format, refs, normalized,
-                                      _rest_metadata(metadata), rule_set, id, version, force);
+    retagging boolean := tags_to_add <> '[]' OR tags_to_remove <> '[]';
+    given schemas;
+    entry history;
 BEGIN
+    given.definition := _rest_text(schema);
+    given.format := format;
+    given.refs := refs;
+    IF retagging OR propagate_tags THEN
+        given := _rest_tagged(_subject(subject), given, tags_to_add, tags_to_remove, propagate_tags);
+    END IF;
+    entry := register_version(subject, given.definition, given.format, given.refs, normalized, _rest_metadata(metadata),
+                              rule_set, id, coalesce(version, CASE WHEN retagging THEN -1 END), force);
+
     -- Confluent's Python client caches this reply, and cannot read .proto text where it sent base64.
     IF entry.format = 'PROTOBUF' AND schema COLLATE "C" ~ '^[A-Za-z0-9+/=]+$' THEN
-        entry.definition := schema;
+        entry.definition := CASE WHEN given.definition = schema THEN schema
+                                 ELSE print_schema(entry.schema_id, 'serialized') END;
     END IF;
     entry := _rest_styled(entry, style);
     entry.subject := NULL;

@@ -2,7 +2,8 @@
  * The routes under /config, /mode and /contexts.
  *
  * A NULL subject is the default context. It always has a config and a mode to
- * show, as :.__GLOBAL: does, while other scopes show only their own.
+ * show, as :.__GLOBAL: does: its own, or else the defaults. Other scopes show only
+ * their own. None shows what it inherits unless the request asks for that.
  */
 
 CREATE OR REPLACE FUNCTION schema_registry._rest_is_top(subject text) RETURNS boolean
@@ -13,9 +14,11 @@ COMMENT ON FUNCTION schema_registry._rest_is_top IS 'internal: whether a scope s
 CREATE OR REPLACE FUNCTION schema_registry._rest_config(subject text, inherited boolean, if_unset text) RETURNS jsonb
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
 DECLARE
-    config jsonb := get_config(subject, inherited OR _rest_is_top(subject));
+    config jsonb := get_config(subject, inherited);
 BEGIN
-    IF config IS NULL THEN
+    IF _rest_is_top(subject) THEN
+        RETURN '{"compatibilityLevel": "BACKWARD"}' || coalesce(config, '{}');
+    ELSIF config IS NULL THEN
         RAISE EXCEPTION 'subject "%" has no configuration of its own', subject
             USING ERRCODE = 'undefined_object', CONSTRAINT = if_unset;
     END IF;
@@ -38,6 +41,7 @@ DECLARE
                     WHERE _is_config_key(key));
     stored jsonb := coalesce(schema_registry.set_config(subject, known), '{}');
 BEGIN
+    PERFORM _rest_ignore('member', key) FROM jsonb_object_keys(body) key WHERE NOT known ? key LIMIT 10;
     RETURN jsonb_strip_nulls(jsonb_build_object('compatibility', stored -> 'compatibilityLevel'))
            || (stored - 'compatibilityLevel');
 END
@@ -57,12 +61,14 @@ COMMENT ON FUNCTION schema_registry._rest_delete_config IS 'internal: DELETE /co
 
 CREATE OR REPLACE FUNCTION schema_registry._rest_mode(subject text, inherited boolean, if_unset text) RETURNS jsonb
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
+DECLARE
+    mode text := CASE WHEN inherited THEN get_mode(subject) ELSE (_own_settings(_scope(subject))).mode::text END;
 BEGIN
-    IF NOT (inherited OR _rest_is_top(subject)) AND (_own_settings(_scope(subject))).mode IS NULL THEN
+    IF mode IS NULL AND NOT _rest_is_top(subject) THEN
         RAISE EXCEPTION 'subject "%" has no mode of its own', subject
             USING ERRCODE = 'undefined_object', CONSTRAINT = if_unset;
     END IF;
-    RETURN jsonb_build_object('mode', get_mode(subject));
+    RETURN jsonb_build_object('mode', coalesce(mode, 'READWRITE'));
 END
 $$;
 COMMENT ON FUNCTION schema_registry._rest_mode IS 'internal: a mode, or an error with the given name';
@@ -75,9 +81,8 @@ COMMENT ON FUNCTION schema_registry._rest_get_mode IS 'internal: GET /mode';
 CREATE OR REPLACE FUNCTION schema_registry._rest_put_mode(subject text, mode text, force boolean) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp AS $$
 BEGIN
-    -- To set_mode NULL means "inherit", which here is DELETE's job.
-    PERFORM set_mode(subject, coalesce(mode, ''), force);
-    RETURN _rest_get_mode(subject, inherited => true);
+    PERFORM set_mode(subject, mode, force);
+    RETURN jsonb_strip_nulls(jsonb_build_object('mode', upper(mode COLLATE "C")));
 END
 $$;
 COMMENT ON FUNCTION schema_registry._rest_put_mode IS 'internal: PUT /mode';
