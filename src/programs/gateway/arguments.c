@@ -113,6 +113,8 @@ bind_member(const Argument *argument, json_t *body, char **value, Reply *reply)
 		return reply_error(reply, ERROR_INVALID_SCHEMA,
 						   "the body is a bare schema; send its text as a string, in "
 						   "{\"schema\": \"...\"}");
+	if (member == NULL && argument->if_missing != NULL)
+		*value = pg_strdup(argument->if_missing);
 	if (member == NULL || json_is_null(member))
 		return true;
 
@@ -126,6 +128,10 @@ bind_member(const Argument *argument, json_t *body, char **value, Reply *reply)
 			expected = "a 32-bit integer";
 			fits = json_is_integer(member) &&
 				   json_integer_value(member) == (int32) json_integer_value(member);
+			break;
+		case ARGUMENT_BODY_BOOLEAN:
+			expected = "true or false";
+			fits = json_is_boolean(member);
 			break;
 		case ARGUMENT_BODY_ARRAY:
 			expected = "an array";
@@ -218,8 +224,12 @@ qualify_subject(Request *request, char **subject)
 {
 	const char *name = *subject ? *subject : "";
 	char *context;
+	const char *start;
+	int length;
+	bool valid;
 
-	if (request->path.context == NULL || strncmp(name, ":.", 2) == 0)
+	if (request->path.context == NULL || strncmp(name, ":.", 2) == 0 ||
+		strncmp(name, ":*:", 3) == 0)
 		return true;
 
 	context = percent_decode(request->path.context);
@@ -227,9 +237,15 @@ qualify_subject(Request *request, char **subject)
 		return reply_error(&request->reply, ERROR_INVALID_SUBJECT,
 						   "the context holds a NUL character");
 
-	replace(subject, psprintf(":.%s:%s", context + (context[0] == '.'), name));
+	/* It is spelled sales, .sales or :.sales: */
+	start = context + (context[0] == ':');
+	start += start[0] == '.';
+	length = (int) strcspn(start, ":");
+	valid = start[length] == '\0' || start[length + 1] == '\0';
+	replace(subject, psprintf(":.%.*s:%s", length, start, name));
 	free(context);
-	return true;
+	return valid || reply_error(&request->reply, ERROR_BAD_REQUEST,
+								"a context's name cannot hold a colon");
 }
 
 static bool
@@ -244,6 +260,16 @@ check_version(char **version, Reply *reply)
 	return reply_error(reply, ERROR_INVALID_VERSION,
 					   "a version must be \"latest\" or a number from 1 to %d",
 					   PG_INT32_MAX);
+}
+
+static void
+read_flag(const char *name, char **value, Reply *reply)
+{
+	bool set = *value != NULL && pg_strcasecmp(*value, "true") == 0;
+
+	if (*value != NULL && !set && pg_strcasecmp(*value, "false") != 0)
+		reply_warn(reply, "took \"%s\" for false, as it is not \"true\"", name);
+	replace(value, pg_strdup(set ? "true" : "false"));
 }
 
 static bool
@@ -266,9 +292,7 @@ bind_from_url(const Argument *argument, Request *request, char **value)
 	switch (argument->kind)
 	{
 		case ARGUMENT_FLAG:
-			replace(
-				value,
-				pg_strdup(*value && pg_strcasecmp(*value, "true") == 0 ? "t" : "f"));
+			read_flag(name, value, reply);
 			return true;
 		case ARGUMENT_INTEGER:
 			/* Confluent answers 404 to this, in the query as in the path. */
@@ -281,6 +305,63 @@ bind_from_url(const Argument *argument, Request *request, char **value)
 			return qualify_subject(request, value);
 		default:
 			return true;
+	}
+}
+
+static bool
+takes(const Route *route, const char *name, bool in_body)
+{
+	for (const Argument *argument = route->arguments;
+		 argument < route->arguments + route_argument_count(route); argument++)
+		if ((argument->kind >= ARGUMENT_BODY_TEXT) == in_body &&
+			(argument->name == NULL || strcmp(argument->name, name) == 0))
+			return true;
+	return false;
+}
+
+static enum MHD_Result
+check_parameter(void *arg, enum MHD_ValueKind kind, const char *name,
+				const char *encoded)
+{
+	Request *request = arg;
+
+	if (!takes(request->route, name, false))
+		reply_warn(&request->reply, "ignored the parameter \"%.64s\"", name);
+	return MHD_YES;
+}
+
+/* Confluent ignores what it does not know, so clients count on no error. */
+static void
+warn_of_unknown(Request *request, json_t *body)
+{
+	const char *name;
+	json_t *member;
+
+	if (!request->route->any_query)
+		MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND,
+								  check_parameter, request);
+	json_object_foreach(body, name, member)
+	{
+		if (!json_is_null(member) && !takes(request->route, name, true))
+			reply_warn(&request->reply, "ignored the member \"%.64s\"", name);
+	}
+}
+
+bool
+arguments_given(const Arguments *arguments, const Route *route, int position)
+{
+	const char *value = arguments->values[position];
+
+	switch (route->arguments[position].kind)
+	{
+		case ARGUMENT_FLAG:
+		case ARGUMENT_BODY_BOOLEAN:
+			return value != NULL && strcmp(value, "false") != 0;
+		case ARGUMENT_LIST:
+		case ARGUMENT_BODY_ARRAY:
+			return value != NULL && strcmp(value, "[]") != 0;
+		default:
+			return value != NULL && value[0] != '\0';
 	}
 }
 
@@ -307,7 +388,12 @@ arguments_bind(Arguments *arguments, Request *request)
 			ok = bind_list(argument, request, value);
 		else
 			ok = bind_from_url(argument, request, value);
+
+		if (!argument->added || arguments_given(arguments, request->route, i))
+			arguments->count = i + 1;
 	}
+	if (ok)
+		warn_of_unknown(request, body);
 	json_decref(body);
 	return ok;
 }

@@ -10,6 +10,7 @@
 typedef struct Arguments
 {
 	char *values[MAX_ARGUMENTS]; /* as text, or NULL */
+	int count;                   /* of those to pass */
 } Arguments;
 
 /* Call once, before any thread starts. */
@@ -18,5 +19,9 @@ extern void arguments_init(void);
 /* On failure the request has its reply. Free the arguments either way. */
 extern bool arguments_bind(Arguments *arguments, Request *request);
 extern void arguments_free(Arguments *arguments);
+
+/* Whether the argument says more than leaving it out would. */
+extern bool arguments_given(const Arguments *arguments, const Route *route,
+							int position);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * body.c
- *		Receiving request bodies in bounded memory.
+ *		Holding the bodies of requests and replies in bounded memory.
  */
 #include "postgres_fe.h"
 
@@ -15,7 +15,7 @@
 #define MAX_BODY_MB 17
 #define MAX_BODY_BYTES ((size_t) MAX_BODY_MB * 1024 * 1024)
 
-/* For all requests together. Small bodies are let in even past it. */
+/* For all requests together. Small bodies do not count. */
 #define MAX_BUFFERED_BYTES ((size_t) 128 * 1024 * 1024)
 #define SMALL_BODY_BYTES ((size_t) 64 * 1024)
 
@@ -39,31 +39,66 @@ body_check_length(Request *request)
 		   refuse_too_large(request);
 }
 
+/* Raises the request's share to size. One that is alone may have any size. */
+static bool
+charge(Request *request, size_t size)
+{
+	size_t total;
+
+	if (size <= Max(request->charged, SMALL_BODY_BYTES))
+		return true;
+	total = (buffered_bytes += size - request->charged);
+	request->charged = size;
+	return total <= MAX_BUFFERED_BYTES || total == size;
+}
+
+static void
+refuse_for_now(Request *request)
+{
+	reply_error(&request->reply, ERROR_UNAVAILABLE,
+				"too many large requests are in progress; try again");
+	body_free(request);
+}
+
 void
 body_append(Request *request, const char *data, size_t size)
 {
 	size_t length = request->body.len + size;
 
 	if (length > MAX_BODY_BYTES)
+	{
 		refuse_too_large(request);
-	else if (length > SMALL_BODY_BYTES && buffered_bytes + size > MAX_BUFFERED_BYTES)
-		reply_error(&request->reply, ERROR_UNAVAILABLE,
-					"too many large requests are arriving at once");
+		body_free(request);
+	}
+	else if (!charge(request, length))
+		refuse_for_now(request);
 	else
 	{
 		if (request->body.data == NULL)
 			initStringInfo(&request->body);
 		appendBinaryStringInfo(&request->body, data, (int) size);
-		buffered_bytes += size;
-		return;
 	}
-	body_free(request);
+}
+
+void
+body_exchange(Request *request)
+{
+	const Reply *reply = &request->reply;
+
+	free(request->body.data);
+	request->body = (StringInfoData){0};
+
+	/* A write that has committed is always acknowledged. */
+	if (reply->body != NULL && !charge(request, strlen(reply->body)) &&
+		request->route->kind != ROUTE_WRITE)
+		refuse_for_now(request);
 }
 
 void
 body_free(Request *request)
 {
-	buffered_bytes -= request->body.len;
+	buffered_bytes -= request->charged;
+	request->charged = 0;
 	free(request->body.data);
 	request->body = (StringInfoData){0};
 }

@@ -85,6 +85,10 @@ reply_database_error(Reply *reply, const PGresult *result)
 	if (sqlstate != NULL && strcmp(sqlstate, "3F000") == 0)
 		hint = "Run CREATE EXTENSION schema_registry in the gateway's database.";
 
+	/* undefined_function: likewise. */
+	if (sqlstate != NULL && strcmp(sqlstate, "42883") == 0)
+		hint = "Run ALTER EXTENSION schema_registry UPDATE in the gateway's database.";
+
 	reply_error(reply, code, "%s%s%s%s%s%s", message, detail || hint ? "." : "",
 				detail ? " " : "", detail ? detail : "", hint ? " " : "",
 				hint ? hint : "");

@@ -4,15 +4,13 @@
  */
 #include "postgres_fe.h"
 
-#include "programs/common/clock.h"
 #include "programs/common/monitor.h"
 #include "programs/common/prometheus.h"
-#include "programs/gateway/arguments.h"
+#include "programs/gateway/call.h"
 #include "programs/gateway/handler.h"
 #include "programs/gateway/media.h"
 #include "programs/gateway/metrics.h"
 #include "programs/gateway/options.h"
-#include "programs/gateway/pool.h"
 
 static bool
 find_route(Request *request)
@@ -36,12 +34,14 @@ find_route(Request *request)
 static bool
 read_credentials(Request *request)
 {
-	request->user =
-		MHD_basic_auth_get_username_password(request->connection, &request->password);
+	Login *login = &request->login;
+
+	login->user =
+		MHD_basic_auth_get_username_password(request->connection, &login->password);
 
 	/* For an empty one libpq would use the gateway's own. */
-	if (request->user == NULL || request->user[0] == '\0' ||
-		request->password == NULL || request->password[0] == '\0')
+	if (login->user == NULL || login->user[0] == '\0' || login->password == NULL ||
+		login->password[0] == '\0')
 		return reply_error(&request->reply, ERROR_UNAUTHORIZED,
 						   "send a database role and its password as HTTP Basic "
 						   "credentials");
@@ -76,32 +76,9 @@ handler_admit(Request *request)
 		return false;
 
 	/* Monitors have no login. */
-	if (request->route->kind != ROUTE_FUNCTION)
+	if (request->route->kind == ROUTE_HEALTH || request->route->kind == ROUTE_METRICS)
 		return true;
 	return (!options.auth || read_credentials(request)) && negotiate(request);
-}
-
-/*
- * The body is parsed while the session is held. So only a valid login gets that
- * far, and the size of the pool bounds the memory that parsing takes.
- */
-static void
-call_function(Request *request)
-{
-	double deadline = clock_now() + options.database_timeout;
-	Session *session =
-		pool_borrow(request->user, request->password, deadline, &request->reply);
-	Arguments arguments;
-
-	if (session == NULL)
-		return;
-	request->logged_in = options.auth;
-
-	if (arguments_bind(&arguments, request))
-		session_call(session, request->route, arguments.values, deadline,
-					 &request->reply);
-	pool_return(session);
-	arguments_free(&arguments);
 }
 
 static bool
@@ -109,7 +86,7 @@ database_is_up(Request *request)
 {
 	if (options.auth)
 		return database_ping(&options.database);
-	call_function(request);
+	call_route(request);
 	return request->reply.status == MHD_HTTP_OK;
 }
 
@@ -118,8 +95,10 @@ handler_answer(Request *request)
 {
 	switch (request->route->kind)
 	{
-		case ROUTE_FUNCTION:
-			call_function(request);
+		case ROUTE_READ:
+		case ROUTE_FETCH:
+		case ROUTE_WRITE:
+			call_route(request);
 			break;
 		case ROUTE_HEALTH:
 			request->media_type = "application/json";

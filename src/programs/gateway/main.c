@@ -7,10 +7,11 @@
  * registry is in the database, and nothing is remembered between requests.
  *
  * Each HTTP connection has a thread, which borrows a database connection for the
- * length of one call. A call that waits for a lock so delays no other client.
+ * length of one call.
  */
 #include "postgres_fe.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include "common/logging.h"
@@ -19,6 +20,8 @@
 #include "programs/common/log.h"
 #include "programs/common/signals.h"
 #include "programs/gateway/arguments.h"
+#include "programs/gateway/call.h"
+#include "programs/gateway/clients.h"
 #include "programs/gateway/options.h"
 #include "programs/gateway/pool.h"
 #include "programs/gateway/server.h"
@@ -42,19 +45,23 @@ int
 main(int argc, char **argv)
 {
 	sigset_t stop_signals;
-	int received;
 	int socket;
 
 	options_parse(argc, argv);
 	socket = listener_open(options.listen, check_exposure);
 	stop_signals = signals_block();
 
+	/* Otherwise each thread's arena keeps the largest body that it has seen. */
+	mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+
 	arguments_init();
+	call_init();
 	pool_init();
 	server_start(socket);
 	listener_announce(socket, options.tls_cert ? "https" : "http");
 
-	sigwait(&stop_signals, &received);
+	while (sigtimedwait(&stop_signals, NULL, &(struct timespec){.tv_sec = 1}) < 0)
+		clients_drop_overdue();
 	log_message("stopping");
 
 	/* Exit handlers must not run under threads that are still working. */

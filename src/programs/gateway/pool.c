@@ -9,10 +9,9 @@
 #include "postgres_fe.h"
 
 #include <pthread.h>
-#include <semaphore.h>
 #include <sys/queue.h>
 
-#include "programs/common/clock.h"
+#include "programs/gateway/gate.h"
 #include "programs/gateway/options.h"
 #include "programs/gateway/pool.h"
 
@@ -25,16 +24,14 @@
 typedef struct Slot
 {
 	Session session; /* first, so that a Session is its Slot */
-	char *user;
-	char *password;
+	Login login;
 	double opened;
 	bool busy; /* only the borrower touches a busy slot's other fields */
 } Slot;
 
 typedef struct Waiter
 {
-	const char *user;
-	const char *password;
+	const Login *login;
 	int overtakes;
 	sem_t served; /* not a condition variable, whose waiter must retake the lock */
 	Slot *slot;
@@ -55,11 +52,7 @@ static void
 empty_slot(Slot *slot)
 {
 	session_close(&slot->session);
-	if (slot->password != NULL)
-		explicit_bzero(slot->password, strlen(slot->password));
-	free(slot->password);
-	free(slot->user);
-	slot->user = slot->password = NULL;
+	login_free(&slot->login);
 	slot->opened = 0;
 }
 
@@ -71,33 +64,16 @@ pool_close(void)
 	free(slots);
 }
 
-/* Takes the same time wherever the guess goes wrong. */
 static bool
-same_password(const char *known, const char *guess)
+holds_login(const Slot *slot, const Login *login)
 {
-	size_t length = strlen(known);
-	unsigned difference = 0;
-	size_t i;
-
-	for (i = 0; guess[i] != '\0'; i++)
-		difference |= (unsigned char) (guess[i] ^ known[i % length]);
-	return (difference | (i ^ length)) == 0;
-}
-
-static bool
-holds_login(const Slot *slot, const char *user, const char *password)
-{
-	if (slot->session.connection == NULL)
-		return false;
-	if (user == NULL || slot->user == NULL)
-		return user == slot->user;
-	return strcmp(slot->user, user) == 0 && same_password(slot->password, password) &&
-		   clock_now() < slot->opened + LOGIN_LIFETIME;
+	return slot->session.connection != NULL && login_equals(&slot->login, login) &&
+		   (login->user == NULL || clock_now() < slot->opened + LOGIN_LIFETIME);
 }
 
 /* An idle slot that has the login, else an empty or the oldest one, else NULL. */
 static Slot *
-choose_slot(const char *user, const char *password)
+choose_slot(const Login *login)
 {
 	Slot *oldest = NULL;
 
@@ -105,7 +81,7 @@ choose_slot(const char *user, const char *password)
 	{
 		if (slot->busy)
 			continue;
-		if (holds_login(slot, user, password))
+		if (holds_login(slot, login))
 			return slot;
 		if (oldest == NULL || slot->opened < oldest->opened)
 			oldest = slot;
@@ -120,7 +96,7 @@ take_or_queue(Waiter *waiter)
 	Slot *slot;
 
 	pthread_mutex_lock(&lock);
-	waiter->slot = slot = choose_slot(waiter->user, waiter->password);
+	waiter->slot = slot = choose_slot(waiter->login);
 	if (slot != NULL)
 		slot->busy = true;
 	else
@@ -146,19 +122,16 @@ leave_queue(Waiter *waiter)
 static void
 wait_in_queue(Waiter *waiter, double deadline)
 {
-	struct timespec until = {.tv_sec = (time_t) deadline};
-
 	/* Once it has a slot the post is on its way, and must find the waiter here. */
-	until.tv_nsec = (long) ((deadline - (double) until.tv_sec) * 1e9);
-	while (sem_clockwait(&waiter->served, CLOCK_MONOTONIC, &until) != 0)
-		if (errno == ETIMEDOUT && leave_queue(waiter))
+	while (!gate_enter(&waiter->served, deadline))
+		if (leave_queue(waiter))
 			return;
 }
 
 Session *
-pool_borrow(const char *user, const char *password, double deadline, Reply *reply)
+pool_borrow(const Login *login, double deadline, Reply *reply)
 {
-	Waiter waiter = {.user = user, .password = password};
+	Waiter waiter = {.login = login};
 	Slot *slot;
 
 	sem_init(&waiter.served, 0, 0);
@@ -172,21 +145,18 @@ pool_borrow(const char *user, const char *password, double deadline, Reply *repl
 		reply_error(reply, ERROR_TIMEOUT, "no database connection came free in time");
 		return NULL;
 	}
-	if (holds_login(slot, user, password) && session_alive(&slot->session))
+	if (holds_login(slot, login) && session_alive(&slot->session))
 		return &slot->session;
 
 	empty_slot(slot);
-	if (!session_open(&slot->session, user, password, deadline, reply))
+	if (!session_open(&slot->session, login, deadline, reply))
 	{
 		pool_return(&slot->session);
 		return NULL;
 	}
 	slot->opened = clock_now();
-	if (user != NULL)
-	{
-		slot->user = pg_strdup(user);
-		slot->password = pg_strdup(password);
-	}
+	if (login->user != NULL)
+		slot->login = (Login){pg_strdup(login->user), pg_strdup(login->password)};
 	return &slot->session;
 }
 
@@ -199,7 +169,7 @@ choose_waiter(const Slot *slot)
 	if (first == NULL || first->overtakes++ >= MAX_OVERTAKES)
 		return first;
 	for (Waiter *waiter = first; waiter != NULL; waiter = TAILQ_NEXT(waiter, link))
-		if (holds_login(slot, waiter->user, waiter->password))
+		if (holds_login(slot, waiter->login))
 			return waiter;
 	return first;
 }

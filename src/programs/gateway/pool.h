@@ -10,12 +10,8 @@
 extern void pool_init(void);
 extern void pool_close(void);
 
-/*
- * An open session that logged in with exactly this user and password, which are
- * NULL without --auth. On failure, returns NULL and fills in the reply.
- */
-extern Session *pool_borrow(const char *user, const char *password, double deadline,
-							Reply *reply);
+/* An open session that has exactly this login; or NULL, with a reply. */
+extern Session *pool_borrow(const Login *login, double deadline, Reply *reply);
 extern void pool_return(Session *session);
 
 /* Sessions that are borrowed, and requests that are waiting for one. */

@@ -46,7 +46,9 @@ typedef enum ErrorCode
 typedef struct Reply
 {
 	unsigned status; /* 0 until there is an answer */
+	ErrorCode error; /* or 0 */
 	char *body;      /* from malloc */
+	char *warning;   /* likewise, or NULL: printable ASCII without quotes */
 } Reply;
 
 /* Takes over body. */
@@ -55,5 +57,11 @@ extern void reply_set(Reply *reply, unsigned status, char *body);
 /* Returns false: write "return reply_error(...)". */
 extern bool reply_error(Reply *reply, ErrorCode code, const char *fmt, ...)
 	pg_attribute_printf(3, 4);
+
+/* Tells the client, and the log, of something that had no effect. */
+extern void reply_warn(Reply *reply, const char *fmt, ...) pg_attribute_printf(2, 3);
+
+/* Leaves it without an answer. */
+extern void reply_free(Reply *reply);
 
 #endif

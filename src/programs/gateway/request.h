@@ -9,6 +9,7 @@
 
 #include "lib/stringinfo.h"
 
+#include "programs/gateway/login.h"
 #include "programs/gateway/reply.h"
 #include "programs/gateway/routes.h"
 
@@ -18,18 +19,18 @@ typedef struct Request
 	const char *method;
 	const char *url; /* the path as it was sent */
 	double started;
+	double deadline; /* for the database */
 
 	Path path;
 	const Route *route;     /* or NULL */
 	const char *media_type; /* of the reply */
 
-	/* With --auth. */
-	char *user;
-	char *password;
+	Login login;
 	bool logged_in;
 
 	StringInfoData body; /* data is NULL until some of it arrives */
 	bool body_unread;    /* the reply was sent without waiting for it */
+	size_t charged;      /* its share of the memory for bodies and replies */
 
 	Reply reply;
 } Request;

@@ -24,12 +24,12 @@
 	{ARGUMENT_BODY_ARRAY, "references"}, {ARGUMENT_BODY_OBJECT, "metadata"}
 #define RULE_SET {ARGUMENT_BODY_OBJECT, "ruleSet"}
 #define CONFIG_BODY {ARGUMENT_BODY_OBJECT, NULL}
-#define MODE_BODY {ARGUMENT_BODY_TEXT, "mode"}
+#define MODE_BODY {ARGUMENT_BODY_TEXT, "mode", .if_missing = ""}
+#define FIND_TAGS {ARGUMENT_LIST, "findTags", .added = true}
 
-
-const Route routes[] = {
+static const Route routes[] = {
 	{"GET", "/schemas/ids/{id}", "_rest_get_schema",
-	 {INTEGER("id"), SUBJECT, STYLE, FLAG("fetchMaxId")}},
+	 {INTEGER("id"), SUBJECT, STYLE, FLAG("fetchMaxId"), FIND_TAGS}, ROUTE_FETCH},
 	{"GET", "/schemas/ids/{id}/schema", "_rest_get_schema_text",
 	 {INTEGER("id"), SUBJECT, TEXT("format")}},
 	{"GET", "/schemas/ids/{id}/subjects", "_rest_list_schema_subjects",
@@ -40,7 +40,8 @@ const Route routes[] = {
 	{"GET", "/schemas/guids/{guid}/ids", "_rest_list_guid_ids", {TEXT("guid")}},
 	{"GET", "/schemas/types", "_rest_list_types"},
 	{"GET", "/schemas", "_rest_list_schemas",
-	 {PREFIX, FLAG("deleted"), FLAG("latestOnly"), FLAG("aliases"), PAGE}},
+	 {PREFIX, FLAG("deleted"), FLAG("latestOnly"), FLAG("aliases"), PAGE,
+	  {ARGUMENT_TEXT, "ruleType", .added = true}}},
 
 	{"GET", "/subjects", "_rest_list_subjects",
 	 {PREFIX, FLAG("deleted"), FLAG("deletedOnly"), PAGE}},
@@ -48,7 +49,7 @@ const Route routes[] = {
 	 {SUBJECT, SCHEMA_BODY, RULE_SET, FLAG("normalize"), FLAG("deleted"),
 	  TEXT("format")}},
 	{"DELETE", "/subjects/{subject}", "_rest_delete_subject",
-	 {SUBJECT, FLAG("permanent")}},
+	 {SUBJECT, FLAG("permanent")}, ROUTE_WRITE},
 	{"GET", "/subjects/{subject}/metadata", "_rest_find_metadata",
 	 {SUBJECT, LIST("key"), LIST("value"), FLAG("deleted"), TEXT("format")}},
 	{"GET", "/subjects/{subject}/versions", "_rest_list_versions",
@@ -56,13 +57,21 @@ const Route routes[] = {
 	{"POST", "/subjects/{subject}/versions", "_rest_register",
 	 {SUBJECT, SCHEMA_BODY, RULE_SET, {ARGUMENT_BODY_INTEGER, "id"},
 	  {ARGUMENT_BODY_INTEGER, "version"}, FLAG("normalize"), FLAG("force"),
-	  TEXT("format")}},
+	  TEXT("format"), {ARGUMENT_BODY_ARRAY, "schemaTagsToAdd", .added = true},
+	  {ARGUMENT_BODY_ARRAY, "schemaTagsToRemove", .added = true},
+	  {ARGUMENT_BODY_BOOLEAN, "propagateSchemaTags", .added = true}}, ROUTE_WRITE},
 	{"GET", "/subjects/{subject}/versions/{version}", "_rest_get_version",
-	 {SUBJECT, VERSION, FLAG("deleted"), STYLE}},
+	 {SUBJECT, VERSION, FLAG("deleted"), STYLE, FIND_TAGS}},
 	{"DELETE", "/subjects/{subject}/versions/{version}", "_rest_delete_version",
-	 {SUBJECT, VERSION, FLAG("permanent")}},
+	 {SUBJECT, VERSION, FLAG("permanent")}, ROUTE_WRITE},
 	{"GET", "/subjects/{subject}/versions/{version}/schema", "_rest_get_version_text",
 	 {SUBJECT, VERSION, FLAG("deleted"), TEXT("format")}},
+	{"POST", "/subjects/{subject}/versions/{version}/tags", "_rest_tag_version",
+	 {SUBJECT, VERSION, {ARGUMENT_BODY_INTEGER, "newVersion"},
+	  {ARGUMENT_BODY_ARRAY, "tagsToAdd"}, {ARGUMENT_BODY_ARRAY, "tagsToRemove"},
+	  {ARGUMENT_BODY_OBJECT, "metadata"}, RULE_SET,
+	  {ARGUMENT_BODY_OBJECT, "rulesToMerge"}, {ARGUMENT_BODY_ARRAY, "rulesToRemove"}},
+	 ROUTE_WRITE},
 	{"GET", "/subjects/{subject}/versions/{version}/referencedby",
 	 "_rest_list_referrers", {SUBJECT, VERSION, FLAG("deleted"), PAGE}},
 
@@ -72,31 +81,36 @@ const Route routes[] = {
 	 {SUBJECT, VERSION, SCHEMA_BODY, FLAG("normalize"), FLAG("verbose")}},
 
 	{"GET", "/config", "_rest_get_config", {SUBJECT, FLAG("defaultToGlobal")}},
-	{"PUT", "/config", "_rest_put_config", {SUBJECT, CONFIG_BODY}},
-	{"DELETE", "/config", "_rest_delete_config", {SUBJECT}},
+	{"PUT", "/config", "_rest_put_config", {SUBJECT, CONFIG_BODY}, ROUTE_WRITE},
+	{"DELETE", "/config", "_rest_delete_config", {SUBJECT}, ROUTE_WRITE},
 	{"GET", "/config/{subject}", "_rest_get_config", {SUBJECT, FLAG("defaultToGlobal")}},
-	{"PUT", "/config/{subject}", "_rest_put_config", {SUBJECT, CONFIG_BODY}},
-	{"DELETE", "/config/{subject}", "_rest_delete_config", {SUBJECT}},
+	{"PUT", "/config/{subject}", "_rest_put_config",
+	 {SUBJECT, CONFIG_BODY}, ROUTE_WRITE},
+	{"DELETE", "/config/{subject}", "_rest_delete_config", {SUBJECT}, ROUTE_WRITE},
 
 	{"GET", "/mode", "_rest_get_mode", {SUBJECT, FLAG("defaultToGlobal")}},
-	{"PUT", "/mode", "_rest_put_mode", {SUBJECT, MODE_BODY, FLAG("force")}},
-	{"DELETE", "/mode", "_rest_delete_mode", {SUBJECT, FLAG("recursive")}},
+	{"PUT", "/mode", "_rest_put_mode", {SUBJECT, MODE_BODY, FLAG("force")}, ROUTE_WRITE},
+	{"DELETE", "/mode", "_rest_delete_mode", {SUBJECT, FLAG("recursive")}, ROUTE_WRITE},
 	{"GET", "/mode/{subject}", "_rest_get_mode", {SUBJECT, FLAG("defaultToGlobal")}},
-	{"PUT", "/mode/{subject}", "_rest_put_mode", {SUBJECT, MODE_BODY, FLAG("force")}},
-	{"DELETE", "/mode/{subject}", "_rest_delete_mode", {SUBJECT, FLAG("recursive")}},
+	{"PUT", "/mode/{subject}", "_rest_put_mode",
+	 {SUBJECT, MODE_BODY, FLAG("force")}, ROUTE_WRITE},
+	{"DELETE", "/mode/{subject}", "_rest_delete_mode",
+	 {SUBJECT, FLAG("recursive")}, ROUTE_WRITE},
 
 	{"GET", "/contexts", "_rest_list_contexts", {TEXT("contextPrefix"), PAGE}},
 	{"DELETE", "/contexts/{context}", "_rest_delete_context", {TEXT("context")}},
-	{"GET", "/associations/resources/{namespace}/{topic}", "_rest_list_associations"},
+	{"GET", "/associations/resources/{namespace}/{topic}", "_rest_list_associations",
+	 .any_query = true},
+	{"GET", "/v1/metadata/id", "_rest_get_server_id"},
+	{"GET", "/v1/metadata/version", "_rest_get_server_version"},
 	{"GET", "/", "_rest_root"},
+	{"POST", "/", "_rest_root"},
 
-	{"GET", "/health", "_rest_root", .kind = ROUTE_HEALTH},
+	{"GET", "/health", "_rest_root", .kind = ROUTE_HEALTH, .any_query = true},
 	{"GET", "/metrics", .kind = ROUTE_METRICS},
 };
 
 /* clang-format on */
-
-const int route_count = lengthof(routes);
 
 const Route *
 route_find(const char *method, const Path *path)
@@ -104,7 +118,7 @@ route_find(const char *method, const Path *path)
 	if (strcmp(method, "HEAD") == 0)
 		method = "GET";
 
-	for (int i = 0; i < route_count; i++)
+	for (size_t i = 0; i < lengthof(routes); i++)
 		if (strcmp(routes[i].method, method) == 0 &&
 			path_matches(path, routes[i].pattern))
 			return &routes[i];
@@ -117,7 +131,7 @@ route_methods(const Path *path)
 	StringInfoData methods;
 
 	initStringInfo(&methods);
-	for (int i = 0; i < route_count; i++)
+	for (size_t i = 0; i < lengthof(routes); i++)
 		if (path_matches(path, routes[i].pattern))
 			appendStringInfo(&methods, "%s%s", methods.len > 0 ? ", " : "",
 							 routes[i].method);
@@ -132,18 +146,4 @@ route_argument_count(const Route *route)
 	while (count < MAX_ARGUMENTS && route->arguments[count].kind != ARGUMENT_NONE)
 		count++;
 	return count;
-}
-
-char *
-route_statement(const Route *route)
-{
-	int count = route_argument_count(route);
-	StringInfoData statement;
-
-	initStringInfo(&statement);
-	appendStringInfo(&statement, "SELECT schema_registry.%s(", route->function);
-	for (int i = 1; i <= count; i++)
-		appendStringInfo(&statement, "%s$%d", i > 1 ? ", " : "", i);
-	appendStringInfoChar(&statement, ')');
-	return statement.data;
 }

@@ -7,7 +7,7 @@
 
 #include "programs/gateway/path.h"
 
-#define MAX_ARGUMENTS 12
+#define MAX_ARGUMENTS 14
 
 typedef enum ArgumentKind
 {
@@ -24,6 +24,7 @@ typedef enum ArgumentKind
 	/* From the body: one of its members, or all of it when there is no name. */
 	ARGUMENT_BODY_TEXT,
 	ARGUMENT_BODY_INTEGER,
+	ARGUMENT_BODY_BOOLEAN,
 	ARGUMENT_BODY_ARRAY,
 	ARGUMENT_BODY_OBJECT
 } ArgumentKind;
@@ -32,11 +33,22 @@ typedef struct Argument
 {
 	ArgumentKind kind;
 	const char *name;
+
+	/*
+	 * Version 1.0 of the extension lacks it. Such arguments come last, and are passed
+	 * only if the request has one, so that all else works before the update.
+	 */
+	bool added;
+
+	/* For a member of the body: the value when it is left out, rather than null. */
+	const char *if_missing;
 } Argument;
 
 typedef enum RouteKind
 {
-	ROUTE_FUNCTION,
+	ROUTE_READ,
+	ROUTE_FETCH, /* a read that batch.c may answer */
+	ROUTE_WRITE,
 	ROUTE_HEALTH,
 	ROUTE_METRICS
 } RouteKind;
@@ -53,10 +65,8 @@ typedef struct Route
 	Argument arguments[MAX_ARGUMENTS];
 
 	RouteKind kind;
+	bool any_query; /* no parameter could change the answer */
 } Route;
-
-extern const Route routes[];
-extern const int route_count;
 
 /* NULL if there is none. HEAD finds what GET does. */
 extern const Route *route_find(const char *method, const Path *path);
@@ -65,8 +75,5 @@ extern const Route *route_find(const char *method, const Path *path);
 extern char *route_methods(const Path *path);
 
 extern int route_argument_count(const Route *route);
-
-/* The statement that calls the route's function. */
-extern char *route_statement(const Route *route);
 
 #endif

@@ -18,6 +18,7 @@
 #include "programs/common/clock.h"
 #include "programs/common/log.h"
 #include "programs/gateway/body.h"
+#include "programs/gateway/clients.h"
 #include "programs/gateway/handler.h"
 #include "programs/gateway/media.h"
 #include "programs/gateway/metrics.h"
@@ -25,9 +26,6 @@
 #include "programs/gateway/server.h"
 
 #define STOP_GRACE_SECONDS 5
-
-/* However steadily a body trickles in, it gets this many client timeouts in all. */
-#define BODY_TIMEOUTS 6
 
 #define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 
@@ -52,9 +50,11 @@ log_request(const Request *request, double seconds)
 	 * such as http://user:password@host/.
 	 */
 	log_message("%s %s %.16s %.1024s %u %.3fms", client,
-				request->logged_in ? request->user : "-", request->method,
-				request->url[0] == '/' ? request->url : "-", request->reply.status,
-				seconds * 1000);
+				options.auth && request->logged_in ? request->login.user : "-",
+				request->method, request->url[0] == '/' ? request->url : "-",
+				request->reply.status, seconds * 1000);
+	if (request->reply.warning != NULL)
+		log_message("%s warning: %s", client, request->reply.warning);
 }
 
 static void
@@ -67,6 +67,13 @@ add_headers(struct MHD_Response *response, const Request *request)
 								request->media_type);
 	if (stopping)
 		MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+	if (request->reply.warning != NULL)
+	{
+		char *warning = psprintf("299 - \"%s\"", request->reply.warning);
+
+		MHD_add_response_header(response, MHD_HTTP_HEADER_WARNING, warning);
+		free(warning);
+	}
 
 	if (status == MHD_HTTP_UNAUTHORIZED)
 		MHD_add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE,
@@ -99,6 +106,7 @@ send_reply(Request *request)
 		return MHD_NO;
 
 	add_headers(response, request);
+	clients_allow(request->connection, PATIENCE_BODY);
 	queued = MHD_queue_response(request->connection, reply->status, response);
 	MHD_destroy_response(response);
 	return queued;
@@ -128,6 +136,7 @@ on_request(void *unused, struct MHD_Connection *connection, const char *url,
 							 .media_type = PREFERRED_MEDIA_TYPE};
 		path_parse(&request->path, url);
 		requests_in_progress++;
+		clients_allow(connection, PATIENCE_BODY);
 
 		if (handler_admit(request) && body_check_length(request))
 			return MHD_YES;
@@ -137,8 +146,6 @@ on_request(void *unused, struct MHD_Connection *connection, const char *url,
 
 	if (*size > 0)
 	{
-		if (clock_now() > request->started + BODY_TIMEOUTS * options.client_timeout)
-			return MHD_NO;
 		if (request->reply.status == 0)
 			body_append(request, data, *size);
 		*size = 0;
@@ -146,8 +153,11 @@ on_request(void *unused, struct MHD_Connection *connection, const char *url,
 	}
 
 	if (request->reply.status == 0)
+	{
+		clients_allow(connection, PATIENCE_UNLIMITED);
 		handler_answer(request);
-	body_free(request);
+		body_exchange(request);
+	}
 	return send_reply(request);
 }
 
@@ -194,13 +204,11 @@ on_completed(void *unused, struct MHD_Connection *connection, void **state,
 	else if (request->body_unread)
 		body_discard(request);
 
-	if (request->password != NULL)
-		explicit_bzero(request->password, strlen(request->password));
-	MHD_free(request->password);
-	MHD_free(request->user);
+	clients_allow(connection, PATIENCE_HEADERS);
+	login_free(&request->login);
 	body_free(request);
 	path_free(&request->path);
-	free(request->reply.body);
+	reply_free(&request->reply);
 	free(request);
 	*state = NULL;
 	requests_in_progress--;
@@ -260,6 +268,7 @@ server_start(int socket)
 		MHD_OPTION_EXTERNAL_LOGGER, on_library_message, NULL,
 		MHD_OPTION_LISTEN_SOCKET, socket,
 		MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
+		MHD_OPTION_NOTIFY_CONNECTION, clients_notify, NULL,
 		MHD_OPTION_UNESCAPE_CALLBACK, keep_encoded, NULL,
 		MHD_OPTION_CONNECTION_LIMIT, (unsigned) options.max_clients,
 		MHD_OPTION_CONNECTION_TIMEOUT, (unsigned) options.client_timeout,

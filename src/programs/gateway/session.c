@@ -12,15 +12,20 @@
 #include "programs/gateway/options.h"
 #include "programs/gateway/session.h"
 
+/* A commit cannot be taken back, so it may take this much longer than the rest. */
+#define COMMIT_SECONDS 5
+
 /*
- * The server gives up on a statement when we do. Registrations wait for each other
- * instead of failing to serialize. An id that has been handed out must survive a
- * crash, so a commit is at least flushed.
+ * The server gives up on a statement when we do, and soon after we have hung up.
+ * Registrations wait for each other instead of failing to serialize. An id that has
+ * been handed out must survive a crash, so a commit is at least flushed.
  */
 #define SETUP_STATEMENTS                                                               \
-	"SET statement_timeout = '%ds';"                                                   \
+	"SET statement_timeout = '%1$ds';"                                                 \
+	"SET idle_in_transaction_session_timeout = '%1$ds';"                               \
+	"SET client_connection_check_interval = '1s';"                                     \
 	"SET search_path = pg_catalog, pg_temp;"                                           \
-	"SET client_min_messages = error;"                                                 \
+	"SET client_min_messages = warning;"                                               \
 	"SET default_transaction_isolation = 'read committed';"                            \
 	"SELECT pg_catalog.set_config('synchronous_commit', 'local', false)"               \
 	" WHERE pg_catalog.current_setting('synchronous_commit') = 'off'"
@@ -29,7 +34,7 @@ void
 session_close(Session *session)
 {
 	PQfinish(session->connection);
-	free(session->prepared);
+	free(session->prepared.data);
 	*session = (Session){0};
 }
 
@@ -68,7 +73,7 @@ static bool
 fail_login(Session *session, Reply *reply)
 {
 	session_close(session);
-	return reply_error(reply, ERROR_UNAUTHORIZED, "the database refused this login");
+	return reply_error(reply, ERROR_UNAUTHORIZED, LOGIN_REFUSED);
 }
 
 /*
@@ -125,15 +130,37 @@ finish_utility(Session *session, bool sent, double deadline, Reply *reply)
 	return ok;
 }
 
-bool
-session_open(Session *session, const char *user, const char *password, double deadline,
-			 Reply *reply)
+static bool
+run_utility(Session *session, const char *command, double deadline, Reply *reply)
 {
-	PGconn *connection = database_connect(&options.database, user, password);
-	char setup[sizeof(SETUP_STATEMENTS) + 16];
+	return finish_utility(session, PQsendQuery(session->connection, command), deadline,
+						  reply);
+}
 
-	session->connection = connection;
-	session->prepared = pg_malloc0(route_count * sizeof(bool));
+static void
+on_notice(void *argument, const PGresult *notice)
+{
+	const Session *session = argument;
+	const char *message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
+
+	if (session->listener != NULL && message != NULL)
+		reply_warn(session->listener, "%s", message);
+}
+
+bool
+session_open(Session *session, const Login *login, double deadline, Reply *reply)
+{
+	const char *user = login->user;
+	char setup[sizeof(SETUP_STATEMENTS) + 16];
+	PGconn *connection;
+
+	if (clock_now() >= deadline)
+		return fail_timeout(session, reply);
+
+	session->connection = connection =
+		database_connect(&options.database, user, login->password);
+	initStringInfo(&session->prepared);
+	PQsetNoticeReceiver(connection, on_notice, session);
 
 	if (PQstatus(connection) == CONNECTION_BAD)
 	{
@@ -153,40 +180,98 @@ session_open(Session *session, const char *user, const char *password, double de
 	}
 
 	snprintf(setup, sizeof(setup), SETUP_STATEMENTS, options.database_timeout);
-	if (finish_utility(session, PQsendQuery(connection, setup), deadline, reply))
+	if (run_utility(session, setup, deadline, reply))
 		return true;
 	session_close(session);
 	return false;
 }
 
-void
-session_call(Session *session, const Route *route, char *const *arguments,
-			 double deadline, Reply *reply)
+static bool
+prepare(Session *session, const char *name, const Call *call, double deadline,
+		Reply *reply)
 {
-	int number = (int) (route - routes);
-	char name[NAMEDATALEN];
-	PGresult *result;
+	StringInfoData query;
 	bool sent;
 
-	snprintf(name, sizeof(name), "route_%d", number);
-	if (!session->prepared[number])
-	{
-		char *query = route_statement(route);
+	if (strstr(session->prepared.data, name) != NULL)
+		return true;
 
-		sent = PQsendPrepare(session->connection, name, query, 0, NULL);
-		free(query);
-		if (!finish_utility(session, sent, deadline, reply))
-			return;
-		session->prepared[number] = true;
-	}
+	initStringInfo(&query);
+	appendStringInfo(&query, "SELECT schema_registry.%s(", call->function);
+	for (int i = 1; i <= call->count; i++)
+		appendStringInfo(&query, "%s$%d", i > 1 ? ", " : "", i);
+	appendStringInfoChar(&query, ')');
+	sent = PQsendPrepare(session->connection, name, query.data, 0, NULL);
+	free(query.data);
 
-	sent = PQsendQueryPrepared(session->connection, name, route_argument_count(route),
-							   (const char *const *) arguments, NULL, NULL, 0);
+	if (!finish_utility(session, sent, deadline, reply))
+		return false;
+	appendStringInfoString(&session->prepared, name);
+	return true;
+}
+
+static bool
+execute(Session *session, const char *name, const Call *call, double deadline,
+		Reply *reply)
+{
+	bool sent = PQsendQueryPrepared(session->connection, name, call->count,
+									(const char *const *) call->values, NULL, NULL, 0);
+	PGresult *result;
+
+	session->listener = reply;
 	result = finish_command(session, sent, deadline, reply);
+	session->listener = NULL;
 	if (result == NULL)
-		return;
+		return false;
 
 	reply_set(reply, PQgetisnull(result, 0, 0) ? 204 : 200,
 			  pg_strdup(PQgetvalue(result, 0, 0)));
 	PQclear(result);
+	return true;
+}
+
+/*
+ * The commit is ours to send. So a write that we have given up on, or that outlives
+ * this process, is never committed.
+ */
+static void
+execute_in_transaction(Session *session, const char *name, const Call *call,
+					   double deadline, Reply *reply)
+{
+	const char *begin = call->access == ACCESS_WRITE ? "BEGIN" : "BEGIN READ ONLY";
+	Reply unheard = {0};
+
+	if (run_utility(session, begin, deadline, reply) &&
+		execute(session, name, call, deadline, reply))
+	{
+		if (clock_now() < deadline)
+			run_utility(session, "COMMIT", deadline + COMMIT_SECONDS, reply);
+		else
+			fail_timeout(session, reply);
+	}
+	else if (session->connection != NULL &&
+			 !run_utility(session, "ROLLBACK", deadline, &unheard))
+		session_close(session);
+	reply_free(&unheard);
+}
+
+void
+session_call(Session *session, const Call *call, double deadline, Reply *reply)
+{
+	char name[NAMEDATALEN];
+	size_t size = 0;
+
+	snprintf(name, sizeof(name), "<%s %d>", call->function, call->count);
+	if (!prepare(session, name, call, deadline, reply))
+		return;
+	if (call->access == ACCESS_READ)
+		execute(session, name, call, deadline, reply);
+	else
+		execute_in_transaction(session, name, call, deadline, reply);
+
+	for (int i = 0; i < call->count; i++)
+		size += call->values[i] ? strlen(call->values[i]) : 0;
+	if (size > LARGE_CALL_BYTES ||
+		(reply->body && strlen(reply->body) > LARGE_CALL_BYTES))
+		session_close(session);
 }

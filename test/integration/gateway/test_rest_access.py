@@ -125,3 +125,20 @@ def test_other_addresses_than_loopback_need_auth(address):
     assert (result.returncode, result.stdout) == (1, "")
     assert "not a loopback address" in result.stderr
     assert "--allow-anonymous" in result.stderr
+
+
+def test_fetches_at_once_keep_to_each_logins_privileges(cluster, gateway):
+    schema_id = gateway.ok("POST", "/subjects/fetched/versions", SCHEMA, login=ALICE)["id"]
+    statuses = {ALICE: 200, READER: 403, "alice:wrong": 401}
+
+    def fetch(login):
+        return gateway.request("GET", f"/schemas/ids/{schema_id}", login=login).status
+
+    assert fetch(READER) == 200
+    with cluster.connect() as db, ThreadPoolExecutor(9) as threads:
+        db.execute("REVOKE SELECT ON schema_registry.history FROM PUBLIC")
+        db.execute("GRANT SELECT ON schema_registry.history TO alice")
+        try:
+            assert list(threads.map(fetch, list(statuses) * 10)) == list(statuses.values()) * 10
+        finally:
+            db.execute("GRANT SELECT ON schema_registry.history TO PUBLIC")

@@ -3,6 +3,7 @@
 import itertools
 import os
 import signal
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -49,6 +50,13 @@ def test_a_database_that_hangs(cluster):
         finally:
             os.kill(postmaster, signal.SIGCONT)
         assert gateway.get("/subjects") == []
+
+
+def test_a_silent_first_host_is_passed_over(db):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        hosts = f"host=127.0.0.1,{db.info.host} port={silent.getsockname()[1]},{db.info.port}"
+        with running_gateway(f"{hosts} dbname={db.info.dbname} connect_timeout=2") as gateway:
+            assert gateway.get("/subjects") == []
 
 
 def test_restarts_under_load_lose_no_acknowledged_registration(cluster):

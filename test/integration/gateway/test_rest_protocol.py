@@ -1,17 +1,10 @@
-"""The program and its HTTP: options, content types, bad requests, monitoring and stopping."""
+"""The program and its HTTP: options, content types, bad requests, and monitoring."""
 
-import contextlib
-import http.client
-import json
 import re
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
-from support.database import connect
 from support.gateway import MEDIA_TYPE, gateway_program, running_gateway
-from support.waiting import wait_until
 
 REGISTER = "/subjects/keys/versions"
 BODY = b'{"schema": "\\"string\\""}'
@@ -20,31 +13,6 @@ MEGABYTE = 1 << 20
 
 def run(*arguments):
     return subprocess.run([gateway_program(), *arguments], capture_output=True, text=True, timeout=60)
-
-
-def read_reply(socket):
-    response = http.client.HTTPResponse(socket)
-    response.begin()
-    return response.status, json.loads(response.read())
-
-
-def post_header(length):
-    return f"POST {REGISTER} HTTP/1.1\r\nHost: test\r\nContent-Length: {length}\r\n\r\n".encode()
-
-
-def peak_memory(gateway):
-    status = Path(f"/proc/{gateway.process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) * 1024
-
-
-@contextlib.contextmanager
-def registry_locked(db):
-    """Holds the write lock. Gives a function that waits until a request is stuck behind it."""
-    waiting = """SELECT count(*) FROM pg_stat_activity
-                 WHERE datname = current_database() AND wait_event_type = 'Lock'"""
-    with connect(db.info.dbname) as holder, holder.transaction():
-        holder.execute("SELECT schema_registry.register('holder', '\"int\"')")
-        yield lambda: wait_until(lambda: db.value(waiting))
 
 
 def test_help_and_version(db):
@@ -137,66 +105,6 @@ def test_bad_bodies(gateway):
 def test_a_body_as_an_editor_saves_it(gateway):
     assert gateway.ok("POST", REGISTER, b"\xef\xbb\xbf" + BODY + b"\r\n")["schema"] == '"string"'
     assert gateway.ok("POST", REGISTER, iter([BODY[:5], BODY[5:]]))["id"] == 1
-
-
-def test_an_oversized_body_is_refused_before_it_is_sent(gateway):
-    with gateway.socket() as socket:
-        socket.sendall(post_header(10**12))
-        assert read_reply(socket)[0] == 413
-
-
-def test_oversized_bodies_take_bounded_memory(gateway):
-    before = peak_memory(gateway)
-    assert gateway.error("POST", REGISTER, (b" " * MEGABYTE for _ in range(300))) == 413
-    assert gateway.error("POST", REGISTER, b'{"references": [' + b"{}," * (5 * MEGABYTE) + b"{}]}") == 413
-    assert peak_memory(gateway) - before < 200 * MEGABYTE
-    assert gateway.get("/subjects") == []
-
-
-def test_stalled_clients_delay_nobody_and_are_dropped(db):
-    with (
-        running_gateway("--client-timeout=2", "--pool-size=1", db.info.dbname) as gateway,
-        contextlib.ExitStack() as stack,
-    ):
-        sockets = []
-        for sent in [b"", b"GET /subj", post_header(100) + b"{"] * 10:
-            sockets.append(stack.enter_context(gateway.socket()))
-            sockets[-1].sendall(sent)
-        assert gateway.get("/subjects") == []
-        assert [read_reply(socket)[0] for socket in sockets[2::3]] == [408] * 10
-        assert [socket.recv(100) for socket in sockets] == [b""] * 30
-        wait_until(lambda: gateway.log.count(f"POST {REGISTER} 408") == 10)
-
-
-def test_a_registration_that_waits_delays_no_read_and_times_out(db):
-    with running_gateway("--client-timeout=2", "--database-timeout=4", db.info.dbname) as gateway:
-        with ThreadPoolExecutor() as threads, registry_locked(db):
-            waiting = threads.submit(gateway.error, "POST", REGISTER, BODY)
-            assert gateway.get("/subjects") == []
-            assert waiting.result() == 50002
-        assert gateway.ok("POST", REGISTER, BODY)["version"] == 1
-
-
-def test_requests_queue_for_a_full_pool(db):
-    with running_gateway("--pool-size=1", db.info.dbname) as gateway, ThreadPoolExecutor(4) as threads:
-        with registry_locked(db) as wait_for_request:
-            writer = threads.submit(gateway.ok, "POST", REGISTER, BODY)
-            wait_for_request()
-            readers = [threads.submit(gateway.get, "/subjects") for _ in range(3)]
-            wait_until(lambda: "pool_waiting 3" in gateway.request("GET", "/metrics").text)
-        assert writer.result()["id"] == 2
-        assert [reader.result() for reader in readers] == [["holder", "keys"]] * 3
-
-
-def test_sigterm_finishes_requests_in_progress(db, gateway):
-    with ThreadPoolExecutor() as threads:
-        with registry_locked(db) as wait_for_request:
-            waiting = threads.submit(gateway.ok, "POST", REGISTER, BODY)
-            wait_for_request()
-            gateway.process.terminate()
-            wait_until(lambda: "stopping" in gateway.log)
-        assert waiting.result()["id"] == 2
-    assert gateway.process.wait(60) == 0
 
 
 def test_the_log_has_a_line_a_request(gateway):

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 import pytest
 from support.gateway import record
+from support.registry import rule
 
 V1 = record(id="long")
 V2 = record(id="long", note=("string", ""))
@@ -219,7 +220,7 @@ def test_normalize(gateway):
 
 
 def test_metadata_and_rule_sets(gateway):
-    rules = {"domainRules": [{"name": "positive", "kind": "CONDITION", "type": "CEL", "mode": "WRITE"}]}
+    rules = {"domainRules": [rule("positive", kind="CONDITION", mode="WRITE")]}
     gateway.register("orders", V1, metadata={"properties": {"major": "1", "team": "a&b"}}, ruleSet=rules)
     gateway.register("orders", V2, metadata={"properties": {"major": "2", "team": "a&b"}, "extra": 1})
 
@@ -362,3 +363,95 @@ def test_subjects_stay_text(db, gateway):
 def test_a_schema_with_an_escaped_nul(gateway):
     schema = record(amount=("bytes", "\0"))
     assert gateway.get(f"/schemas/ids/{gateway.register('decimals', schema)}")["schema"] == schema
+
+
+def test_a_lookup_finds_what_a_version_inherited(gateway):
+    gateway.ok("PUT", "/config/orders", {"overrideMetadata": {"properties": {"tier": "gold"}}})
+    gateway.register("orders", V1, metadata={"properties": {"team": "a"}}, ruleSet={"domainRules": [rule("r")]})
+    gateway.register("orders", V2)
+
+    assert [gateway.ok("POST", "/subjects/orders", {"schema": s})["version"] for s in (V1, V2)] == [1, 2]
+    assert gateway.error("POST", "/subjects/orders", {"schema": V2, "ruleSet": {}}) == 40403
+    gateway.ok("DELETE", "/subjects/orders/versions/1")
+    assert gateway.error("POST", "/subjects/orders", {"schema": V1}) == 40403
+    assert gateway.ok("POST", "/subjects/orders?deleted=true", {"schema": V1})["version"] == 1
+
+
+@pytest.mark.parametrize("body", [{}, {"schema": ""}, {"schema": " \n"}])
+def test_a_lookup_of_an_empty_schema(orders, body):
+    assert orders.error("POST", "/subjects/orders", body) == 40403
+    assert orders.error("POST", "/subjects/absent", body) == 40401
+
+
+def test_the_global_context_shows_only_on_request(gateway):
+    gateway.ok("PUT", "/config/:.__GLOBAL:", {"compatibility": "FULL", "normalize": True})
+    gateway.ok("PUT", "/mode/:.__GLOBAL:", {"mode": "READONLY"})
+
+    assert gateway.get("/config") == {"compatibilityLevel": "BACKWARD"}
+    assert gateway.get("/config?defaultToGlobal=true") == {"compatibilityLevel": "FULL", "normalize": True}
+    assert gateway.get("/mode") == {"mode": "READWRITE"}
+    assert gateway.get("/mode?defaultToGlobal=true") == gateway.get("/mode/:.__GLOBAL:") == {"mode": "READONLY"}
+
+
+def test_a_null_mode_clears_it_and_a_missing_one_does_not(gateway):
+    assert gateway.ok("PUT", "/mode/orders", {"mode": "readonly"}) == {"mode": "READONLY"}
+    assert gateway.error("PUT", "/mode/orders", {"mood": "READWRITE"}) == 42204
+    assert gateway.ok("PUT", "/mode/orders", {"mode": None}) == {}
+    assert gateway.error("GET", "/mode/orders") == 40409
+
+
+def test_deleted_as_negative_implies_deleted(gateway):
+    gateway.register("orders", V1)
+    gateway.register("orders", V2)
+    gateway.ok("DELETE", "/subjects/orders/versions/1")
+    assert gateway.get("/subjects/orders/versions?deletedAsNegative=true") == [-1, 2]
+
+
+def test_schemas_by_rule_type(gateway):
+    gateway.register("a", V1, ruleSet={"encodingRules": [rule("r", type="ENCRYPT")]})
+    gateway.register("a", V2, ruleSet={"domainRules": [rule("r")]})
+    gateway.register("b", V1)
+
+    def found(query):
+        return [(entry["subject"], entry["version"]) for entry in gateway.get(f"/schemas?{query}")]
+
+    assert found("ruleType=ENCRYPT") == [("a", 1)]
+    assert found("ruleType=ENCRYPT&latestOnly=true") == []
+    assert found("ruleType=CEL&limit=1") == [("a", 2)]
+    assert len(found("ruleType=")) == 3
+
+
+def test_each_spelling_of_a_context(gateway):
+    gateway.register(":.dev:orders", V1)
+    gateway.register("plain", V1)
+    for context in ("dev", ".dev", ":.dev:", "%3A.dev%3A"):
+        assert gateway.get(f"/contexts/{context}/subjects") == [":.dev:orders"]
+    assert gateway.get("/contexts/:.:/subjects") == ["plain"]
+    assert gateway.get("/contexts/dev/subjects?subjectPrefix=:*:") == [":.dev:orders", "plain"]
+    assert gateway.error("GET", "/contexts/a:b/subjects") == 400
+
+
+def test_the_server_describes_itself(db, gateway):
+    version = db.value("SELECT extversion FROM pg_extension WHERE extname = 'schema_registry'")
+    assert gateway.ok("POST", "/", {}) == {}
+    assert gateway.get("/v1/metadata/version")["version"] == version
+    assert gateway.get("/v1/metadata/id")["scope"]["clusters"]["schema-registry-cluster"] == db.info.dbname
+
+
+@pytest.mark.parametrize(
+    "method, path, body, warning",
+    [
+        ("GET", "/subjects?deletd=true", None, "ignored the parameter 'deletd'"),
+        ("GET", "/subjects?deleted=1", None, "took 'deleted' for false, as it is not 'true'"),
+        ("GET", "/schemas/ids/1?a=1&b", None, "ignored the parameter 'a'; ignored the parameter 'b'"),
+        ("GET", "/schemas/ids/1?format=logical", None, "ignored the format 'logical'"),
+        ("PUT", "/config", {"normalise": True}, "ignored the member 'normalise'"),
+        ("POST", "/subjects/t/versions", {"schema": V1, 'r\r\n"é': 1}, "ignored the member 'r??'??'"),
+        ("POST", "/subjects/t/versions", {"schema": V1, "metadata": {"x": 1}}, "ignored the metadata member 'x'"),
+    ],
+)
+def test_nothing_is_ignored_without_a_word(orders, method, path, body, warning):
+    assert "warning" not in orders.log
+    reply = orders.request(method, path, body)
+    assert (reply.status, reply.headers["Warning"]) == (200, f'299 - "{warning}"')
+    assert f"warning: {warning}\n" in orders.log
