@@ -101,10 +101,10 @@ class Gateway:
 
 
 @contextlib.contextmanager
-def running_gateway(*arguments, ca_file=None, environment=None):
+def running_gateway(*arguments, ca_file=None, environment=None, program=None):
     with tempfile.NamedTemporaryFile() as log:
         process = subprocess.Popen(
-            [gateway_program(), "--listen", "127.0.0.1:0", *arguments],
+            [program or gateway_program(), "--listen", "127.0.0.1:0", *arguments],
             stdout=subprocess.PIPE,
             stderr=log,
             text=True,
