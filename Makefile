@@ -27,6 +27,7 @@ SQL_INSTALL = build/$(EXTENSION)--$(EXTVERSION).sql
 SQL_UPDATE = build/$(EXTENSION)--$(notdir $(SQL_STEP))
 DATA_built = $(SQL_INSTALL) $(SQL_UPDATE)
 DATA = $(wildcard sql/released/*.sql)
+SCRIPTS = scripts/import-confluent
 
 REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
 REGRESS_OPTS = --inputdir=test --encoding=UTF8 --no-locale

@@ -4,6 +4,11 @@
 DROP FUNCTION schema_registry._rest_get_schema, schema_registry._rest_get_version,
     schema_registry._rest_list_schemas, schema_registry._rest_register;
 
+-- @include sql/schema/70_kafka_schema.sql
+-- @include sql/schema/76_relays.sql
+-- @include sql/schema/78_mirror.sql
+-- @include sql/schema/98_kafka_privileges.sql
+
 -- @functions@
 
 DROP FUNCTION schema_registry._lookup;
