@@ -1,6 +1,7 @@
 -- A transactional outbox whose schema comes from the table. On an empty database:
 --
 --     psql -f demo.sql
+--     schema-registry-kafka -b localhost:9092 --once
 --
 -- Each change to an order leaves a Confluent-framed Avro message in the outbox, in
 -- the same transaction. A relay sends those bytes to Kafka as they are.
@@ -16,11 +17,11 @@ CREATE TABLE orders (
 );
 
 CREATE TABLE outbox (
-    position bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    topic text NOT NULL,
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     key text NOT NULL,
     value bytea  -- NULL is a tombstone
 );
+SELECT schema_registry.create_relay('orders', 'outbox', topic => 'orders');
 
 -- Every field is optional, so adding or dropping a column passes even FULL.
 SELECT schema_registry.set_compatibility('orders-value', 'FULL');
@@ -29,11 +30,11 @@ SELECT schema_registry.register('orders-value', avro_schema_for('orders'));
 CREATE FUNCTION publish_order() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     IF TG_OP = 'DELETE' OR OLD.id <> NEW.id THEN
-        INSERT INTO outbox (topic, key) VALUES ('orders', OLD.id);
+        INSERT INTO outbox (key) VALUES (OLD.id);
     END IF;
     IF TG_OP <> 'DELETE' THEN
-        INSERT INTO outbox (topic, key, value)
-        VALUES ('orders', NEW.id, schema_registry.encode(to_jsonb(NEW), schema_registry.latest_id('orders-value')));
+        INSERT INTO outbox (key, value)
+        VALUES (NEW.id, schema_registry.encode(to_jsonb(NEW), schema_registry.latest_id('orders-value')));
     END IF;
     RETURN NULL;
 END
@@ -54,16 +55,5 @@ COMMIT;
 UPDATE orders SET ships_on = '2024-03-04' WHERE id = 1;
 DELETE FROM orders WHERE id = 2;
 
-SELECT position, key, schema_registry.schema_id(value), schema_registry.decode(value)
-FROM outbox ORDER BY position;
-
--- The relay takes a batch, and commits once Kafka has acknowledged it. Rolling
--- back, as here, leaves the batch for the next attempt.
-BEGIN;
-WITH batch AS (
-    DELETE FROM outbox
-    WHERE position IN (SELECT position FROM outbox ORDER BY position LIMIT 100 FOR UPDATE)
-    RETURNING *
-)
-SELECT topic, key, value FROM batch ORDER BY position;
-ROLLBACK;
+-- These wait for the program, which deletes each once Kafka has acknowledged it.
+SELECT id, key, schema_registry.schema_id(value), schema_registry.decode(value) FROM outbox ORDER BY id;

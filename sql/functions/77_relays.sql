@@ -38,9 +38,11 @@ CREATE OR REPLACE FUNCTION schema_registry.create_relay(name text, source regcla
 RETURNS void
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp AS $$
 #variable_conflict use_variable
+DECLARE
+    columns jsonb := _outbox_columns(source);
 BEGIN
     PERFORM _require(name <> '', 'relay name', 'A relay needs a name.');
-    PERFORM _require(_outbox_columns(source) ? 'topic' OR topic IS NOT NULL, 'topic',
+    PERFORM _require(columns ? 'topic' OR topic IS NOT NULL, 'topic',
                      'Give a topic, or add a column topic to the outbox.');
     PERFORM _require(topic IS NULL OR _is_topic(topic), format('topic "%s"', topic),
                      'A topic has up to 249 letters, digits, dots, underscores and hyphens.');
@@ -149,7 +151,34 @@ $$;
 COMMENT ON FUNCTION schema_registry._relay_headers IS
     'internal: names and values in turn, each after its length; NULL if the headers are malformed';
 
--- A batch ends with the row that takes it past 8 MB.
+CREATE OR REPLACE FUNCTION schema_registry._relay_bytes(columns jsonb, name text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN format(CASE WHEN columns ->> name = 'byteasend' THEN 'o.%I::pg_catalog.bytea'
+                   ELSE 'pg_catalog.convert_to(o.%I::pg_catalog.text, ''UTF8'')' END, name);
+COMMENT ON FUNCTION schema_registry._relay_bytes IS 'internal: an expression for what is sent of a column';
+
+CREATE OR REPLACE FUNCTION schema_registry._relay_batch(source regclass, columns jsonb, max_rows integer)
+RETURNS bigint[]
+LANGUAGE plpgsql SET search_path = schema_registry, pg_temp AS $$
+DECLARE
+    ids bigint[] := '{}';
+    id bigint;
+    size bigint;
+    room bigint := 8 * 1024 * 1024;
+BEGIN
+    FOR id, size IN EXECUTE format(
+        'SELECT o.id, coalesce(length(%s), 0) + coalesce(length(%s), 0) FROM %s o ORDER BY o.id LIMIT $1',
+        _relay_bytes(columns, 'key'), _relay_bytes(columns, 'value'), source) USING max_rows
+    LOOP
+        ids := ids || id;
+        room := room - size;
+        EXIT WHEN room <= 0;
+    END LOOP;
+    RETURN ids;
+END
+$$;
+COMMENT ON FUNCTION schema_registry._relay_batch IS 'internal: the lowest ids of an outbox, up to the row that passes 8 MB';
+
 CREATE OR REPLACE FUNCTION schema_registry._relay_take(relay text, max_rows integer, only_ids bigint[])
 RETURNS TABLE (id bigint, topic text, key bytea, value bytea, headers bytea, fault text)
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp SET enable_seqscan = off SET jit = off AS $$
@@ -157,35 +186,38 @@ DECLARE
     own record := (SELECT r FROM _relays() r WHERE r.name = relay);
     source text := format('%I.%I', own.source_schema, own.source_table);
     columns jsonb := _outbox_columns(source::regclass);
-    as_text text := 'pg_catalog.convert_to(o.%s::pg_catalog.text, ''UTF8'')';
+    ids bigint[] := coalesce(only_ids, _relay_batch(source::regclass, columns, max_rows));
+    taken integer;
+    kept bigint;
     statement text := format($sql$
-        WITH first AS (
-            SELECT o.id, pg_catalog.sum(coalesce(pg_catalog.length(%2$s), 0) + coalesce(pg_catalog.length(%3$s), 0))
-                         OVER (ORDER BY o.id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
-            FROM %1$s o WHERE $3 IS NULL ORDER BY o.id LIMIT $2
-        ), taken AS (
-            DELETE FROM %1$s o
-            WHERE o.id = ANY (coalesce($3, ARRAY(SELECT id::bigint FROM first
-                                                 WHERE coalesce(bytes_before, 0) < 8388608)))
-            RETURNING o.id::bigint, coalesce(%4$s::pg_catalog.text, $1) AS topic, %2$s::pg_catalog.bytea AS key,
-                      %3$s::pg_catalog.bytea AS value,
-                      coalesce(schema_registry._relay_headers(%5$s::pg_catalog.jsonb),
-                               CASE WHEN %5$s IS NULL THEN ''::pg_catalog.bytea END) AS headers
+        WITH taken AS (
+            DELETE FROM %1$s o WHERE o.id = ANY ($2)
+            RETURNING o.id::bigint, coalesce(%4$s::pg_catalog.text, $1) AS topic, %2$s AS key, %3$s AS value,
+                      schema_registry._relay_headers(coalesce(%5$s::pg_catalog.jsonb, 'null')) AS headers
         )
         SELECT *, CASE WHEN topic IS NULL THEN 'it has no topic'
                        WHEN NOT schema_registry._is_topic(topic) THEN 'its topic is not a name that Kafka allows'
                        WHEN headers IS NULL THEN 'its headers are neither an object nor an array of name and value' END
         FROM taken ORDER BY id
         $sql$,
-        source,
-        CASE WHEN columns ->> 'key' = 'byteasend' THEN 'o.key' ELSE format(as_text, 'key') END,
-        CASE WHEN columns ->> 'value' = 'byteasend' THEN 'o.value' ELSE format(as_text, 'value') END,
+        source, _relay_bytes(columns, 'key'), _relay_bytes(columns, 'value'),
         CASE WHEN columns ? 'topic' THEN 'o.topic' ELSE 'NULL' END,
         CASE WHEN columns ? 'headers' THEN 'o.headers' ELSE 'NULL' END);
 BEGIN
     -- The outbox's triggers expect the role's own path.
     SET LOCAL search_path TO DEFAULT;
-    RETURN QUERY EXECUTE statement USING own.topic, max_rows, only_ids;
+    RETURN QUERY EXECUTE statement USING own.topic, ids;
+    GET DIAGNOSTICS taken = ROW_COUNT;
+    SET LOCAL search_path = schema_registry, pg_temp;
+
+    -- Later rows must not pass one that stays.
+    IF taken < cardinality(ids) THEN
+        EXECUTE format('SELECT min(o.id) FROM %s o WHERE o.id = ANY ($1)', source) INTO kept USING ids;
+        IF kept IS NOT NULL THEN
+            RAISE EXCEPTION 'a trigger or policy keeps row % of % from being deleted', kept, source
+                USING ERRCODE = 'insufficient_privilege';
+        END IF;
+    END IF;
 END
 $$;
 COMMENT ON FUNCTION schema_registry._relay_take IS

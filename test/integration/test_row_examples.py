@@ -53,7 +53,7 @@ def test_outbox(db):
 
     first = order(1, "Zoë", "19.99", 9, 15)
     shipped = first | {"ships_on": date(2024, 3, 4)}
-    outbox = db.rows("SELECT key, value FROM outbox ORDER BY position")
+    outbox = db.rows("SELECT key, value FROM outbox ORDER BY id")
     assert [(key, consume(db, value)) for key, value in outbox] == [
         ("1", first),
         ("2", order(2, "Kenji", "250", 10, 40)),

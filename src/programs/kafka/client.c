@@ -39,6 +39,9 @@ on_log(const rd_kafka_t *handle, int level, const char *facility, const char *te
 	/* One list of settings serves both consumers and producers. */
 	if (strcmp(facility, "CONFWARN") == 0 && strstr(text, "will be ignored by this"))
 		return;
+	/* Relays require it, so the user can do nothing about its being experimental. */
+	if (strcmp(facility, "CONFWARN") == 0 && strstr(text, "enable.gapless.guarantee"))
+		return;
 	if (strcmp(facility, "FAIL") != 0)
 	{
 		log_message("%s: %s", client->label, text);

@@ -23,6 +23,14 @@
 #define POLL_MS 25
 #define RETRY_MS 2000
 
+/*
+ * Whatever would keep a row from being deleted must do so before it is sent. The
+ * transaction is idle while Kafka answers; the timeout is for a program that freezes.
+ */
+#define BEGIN_BATCH                                                                    \
+	"BEGIN; SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL lock_timeout = '5s';"             \
+	"SET LOCAL idle_in_transaction_session_timeout = '5min'"
+
 typedef struct Relay
 {
 	struct Relay *next;
@@ -157,7 +165,7 @@ static Round
 send_rows(Relay *relay, const PGresult *rows)
 {
 	Producer *producer = &relay->producer;
-	Sending sending = producer_send(producer, rows);
+	Sending sending = producer_send(producer, rows, relay->connection);
 
 	if (!(sending == SENDING_DONE ? report(relay, "running", NULL, NULL)
 								  : keep_unsent(relay, rows)) ||
@@ -205,10 +213,7 @@ run_round(Relay *relay)
 		return ROUND_EMPTY;
 	}
 
-	/* Whatever would keep a row from being deleted must do so before it is sent. */
-	if (!execute(relay,
-				 "BEGIN; SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL lock_timeout = '5s'",
-				 0, NULL) ||
+	if (!execute(relay, BEGIN_BATCH, 0, NULL) ||
 		!ask(relay, "SELECT schema_registry._relay_lock($1)", &yes))
 		return ROUND_FAILED;
 	if (!yes)

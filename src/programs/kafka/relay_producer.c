@@ -145,13 +145,16 @@ patience(Producer *producer)
 }
 
 static void
-await_deliveries(Producer *producer)
+await_deliveries(Producer *producer, PGconn *lock_holder)
 {
 	int outstanding = rd_kafka_outq_len(producer->handle);
 	double progress_at = clock_now();
 
 	while (rd_kafka_flush(producer->handle, 100) != RD_KAFKA_RESP_ERR_NO_ERROR)
 	{
+		/* Another program may take over now, and our records must not follow its. */
+		if (!PQconsumeInput(lock_holder))
+			return;
 		if (rd_kafka_outq_len(producer->handle) < outstanding)
 		{
 			outstanding = rd_kafka_outq_len(producer->handle);
@@ -209,7 +212,7 @@ explain_failure(Producer *producer, const PGresult *rows)
 }
 
 Sending
-producer_send(Producer *producer, const PGresult *rows)
+producer_send(Producer *producer, const PGresult *rows, PGconn *lock_holder)
 {
 	int count = PQntuples(rows);
 	int queued;
@@ -228,7 +231,7 @@ producer_send(Producer *producer, const PGresult *rows)
 			break;
 		}
 	}
-	await_deliveries(producer);
+	await_deliveries(producer, lock_holder);
 
 	/* A row that we held back is at fault only once those before it have gone. */
 	producer->failed_row = find_failure(producer, queued);

@@ -46,7 +46,11 @@ typedef struct Producer
 extern bool producer_open(Producer *producer);
 extern void producer_close(Producer *producer);
 
-/* Waits for the outcome. Unless all is done, it sets failed_row and reason. */
-extern Sending producer_send(Producer *producer, const PGresult *rows);
+/*
+ * Waits for the outcome, or until the connection that locks the relay is lost. Unless
+ * all is done, it sets failed_row and reason.
+ */
+extern Sending producer_send(Producer *producer, const PGresult *rows,
+							 PGconn *lock_holder);
 
 #endif
