@@ -10,10 +10,11 @@ OBJS = $(SOURCES:.c=.o)
 PG_CPPFLAGS = -iquote src -MMD -MP
 SHLIB_LINK = -ljansson -lavro -lz -lsnappy -lzstd -lpcre2-8
 
-# Calls inside the library go straight to our own functions, and never to a
-# server function of the same name.
-SHLIB_LINK += -Wl,-Bsymbolic
+# Calls inside the library go straight to our own functions.
 PG_CFLAGS = -fno-semantic-interposition
+
+# Only what the server looks up is exported, so that no name can clash with another library's.
+SHLIB_LINK += -Wl,--version-script=build/exports
 
 # The decoder calls memcpy for every string, and is faster without the extra jump.
 PG_CFLAGS += -fno-plt
@@ -63,7 +64,14 @@ $(SQL_UPDATE):
 	{ printf '%s\n' '\echo Use "ALTER EXTENSION $(EXTENSION) UPDATE" to load this file. \quit' && \
 	  cat $(SQL_TARGET_FUNCTIONS) && sed '/^-- @functions@$$/,$$d' $(SQL_STEP) && \
 	  cat $(filter-out $(SQL_TARGET_FUNCTIONS),$(SQL_FUNCTIONS)) && \
-	  sed '1,/^-- @functions@$$/d' $(SQL_STEP); } > $@
+	  sed '1,/^-- @functions@$$/d' $(SQL_STEP); } | \
+	awk '/^-- @include / { while ((getline line < $$3) > 0) print line; next } 1' > $@
+
+$(shlib): build/exports
+build/exports: $(SOURCES) build/configuration
+	{ echo '{ global: Pg_magic_func; _PG_init;' && \
+	  sed -n 's/^PG_FUNCTION_INFO_V1(\(.*\));/\1; pg_finfo_\1;/p' $(wildcard $(OBJS:.o=.c)) && \
+	  echo 'local: *; };'; } > $@
 
 # Choosing another server or other options rebuilds everything.
 CONFIGURATION := $(bindir) $(VERSION) $(CC) $(COPT) $(with_protobuf) $(with_gateway) $(with_kafka)

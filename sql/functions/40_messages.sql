@@ -57,6 +57,22 @@ CREATE OR REPLACE FUNCTION schema_registry.payload(message bytea) RETURNS bytea
 COMMENT ON FUNCTION schema_registry.payload(bytea) IS
     'the bare value inside a framed message';
 
+CREATE OR REPLACE FUNCTION schema_registry.frame(payload bytea, schema_id integer, type text DEFAULT NULL) RETURNS bytea
+    AS 'MODULE_PATHNAME', 'registry_frame' LANGUAGE C IMMUTABLE CALLED ON NULL INPUT PARALLEL SAFE COST 10
+    SUPPORT schema_registry._ignore_collation;
+COMMENT ON FUNCTION schema_registry.frame(bytea, integer, text) IS
+    'a bare payload as a message in Confluent''s framing; type names a Protobuf message';
+
+CREATE OR REPLACE FUNCTION schema_registry.message_type(message bytea) RETURNS text
+    AS 'MODULE_PATHNAME', 'registry_message_type' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION schema_registry.message_type(bytea) IS
+    'the full name of the record, message or branch that was sent; NULL if it has none or the message is bad';
+
+CREATE OR REPLACE FUNCTION schema_registry._framing(message bytea) RETURNS text
+    AS 'MODULE_PATHNAME', 'registry_framing' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION schema_registry._framing(bytea) IS
+    'internal: the name of the framing that bytes start with, or NULL';
+
 CREATE OR REPLACE FUNCTION schema_registry.encode(value jsonb, schema_id integer) RETURNS bytea
     AS 'MODULE_PATHNAME', 'registry_encode' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 300;
 COMMENT ON FUNCTION schema_registry.encode(jsonb, integer) IS

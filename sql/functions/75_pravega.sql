@@ -36,6 +36,12 @@ CREATE OR REPLACE FUNCTION schema_registry.pravega_decode_error(event bytea, gro
 COMMENT ON FUNCTION schema_registry.pravega_decode_error(bytea, text, integer) IS
     'why a Pravega event does not decode for that reader, or NULL if it does';
 
+CREATE OR REPLACE FUNCTION schema_registry.pravega_frame(event bytea, group_name text) RETURNS bytea
+    AS 'MODULE_PATHNAME', 'pravega_frame' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100
+    SUPPORT schema_registry._ignore_collation;
+COMMENT ON FUNCTION schema_registry.pravega_frame(bytea, text) IS
+    'a Pravega event, decompressed and unpadded, as a message in Confluent''s framing';
+
 CREATE OR REPLACE FUNCTION schema_registry.pravega_encode(value jsonb, group_name text, encoding_id integer) RETURNS bytea
     AS 'MODULE_PATHNAME', 'pravega_encode' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 300;
 COMMENT ON FUNCTION schema_registry.pravega_encode(jsonb, text, integer) IS

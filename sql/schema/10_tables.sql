@@ -72,6 +72,7 @@ CREATE TABLE schema_registry.contexts (LIKE schema_registry.subjects INCLUDING A
 COMMENT ON TABLE schema_registry.contexts IS
     'the settings that subjects inherit, under names such as :.: (the default context) and :.sales:';
 
+-- src/views/event_types.c knows the first three columns by position, and both indexes by name.
 CREATE TABLE schema_registry.versions (
     subject text COLLATE "C",
     version integer CHECK (version > 0),
@@ -133,7 +134,7 @@ COMMENT ON TABLE schema_registry.formats IS 'each custom format, with the qualif
 SELECT pg_catalog.pg_extension_config_dump('schema_registry.formats', '');
 GRANT SELECT ON schema_registry.formats TO PUBLIC;
 
--- src/registry/pravega.c knows the first five columns by position, and the primary key by name.
+-- src/framing/pravega.c knows the first five columns by position, and the primary key by name.
 -- Two ids may mean the same, since Pravega tells apart some schemas that are one here.
 CREATE TABLE schema_registry.encodings (
     group_name text COLLATE "C",

@@ -1,6 +1,6 @@
 CREATE TYPE schema_registry._view_column AS (
-    kind text,       -- source, field or reason
-    origin text,     -- the name of the source's column or of the field
+    kind text,       -- source, field, also or reason
+    origin text,     -- the name of the source's column or of the field, or a dotted path
     type text,
     doc text,
     old_attnum smallint,  -- the column that shows the same in the existing view

@@ -3,6 +3,7 @@
 -- These take more arguments, with defaults, so that a gateway of 1.0 still calls them.
 DROP FUNCTION schema_registry._rest_get_schema, schema_registry._rest_get_version,
     schema_registry._rest_list_schemas, schema_registry._rest_register;
+DROP FUNCTION schema_registry._view_columns, schema_registry._view_query;
 
 -- @include sql/schema/70_kafka_schema.sql
 -- @include sql/schema/76_relays.sql
@@ -11,4 +12,5 @@ DROP FUNCTION schema_registry._rest_get_schema, schema_registry._rest_get_versio
 
 -- @functions@
 
-DROP FUNCTION schema_registry._lookup;
+DROP FUNCTION schema_registry._lookup, schema_registry._create_view, schema_registry._schema_fields;
+-- @include sql/schema/59_typed_views.sql

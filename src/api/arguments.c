@@ -4,10 +4,7 @@
  */
 #include "postgres.h"
 
-#include <limits.h>
-
 #include "catalog/pg_type.h"
-#include "common/string.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
@@ -52,38 +49,25 @@ call_site_state(FunctionCallInfo fcinfo, Size size)
 	return site->fn_extra;
 }
 
-/* An index is what jsonb_extract_path() takes for one. */
-static struct PathStep
-path_step_from_text(const text *key)
+List *
+strings_from_array(ArrayType *array)
 {
-	char *string = text_to_cstring(key);
-	struct PathStep step = {.key = VARDATA_ANY(key),
-							.length = (int) VARSIZE_ANY_EXHDR(key)};
-	char *end;
+	List *strings = NIL;
+	Datum *elements;
+	int count;
 
-	errno = 0;
-	step.index = strtoint(string, &end, 10);
-	step.is_index = end != string && *end == '\0' && errno == 0;
-	pfree(string);
-	return step;
+	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &elements, NULL, &count);
+	for (int i = 0; i < count; i++)
+		strings = lappend(strings, TextDatumGetCString(elements[i]));
+	pfree(elements);
+	return strings;
 }
 
 ValuePath *
 path_from_array(ArrayType *array)
 {
-	ValuePath *path;
-	Datum *keys;
-	int count;
-
-	if (array_contains_nulls(array))
-		return NULL;
-	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &keys, NULL, &count);
-	path = palloc(offsetof(ValuePath, steps) + count * sizeof(struct PathStep));
-	path->count = count;
-	for (int i = 0; i < count; i++)
-		path->steps[i] = path_step_from_text((text *) DatumGetPointer(keys[i]));
-	pfree(keys);
-	return path;
+	return array_contains_nulls(array) ? NULL
+									   : path_from_keys(strings_from_array(array));
 }
 
 void

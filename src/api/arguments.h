@@ -5,11 +5,11 @@
 #ifndef API_ARGUMENTS_H
 #define API_ARGUMENTS_H
 
-#include "fmgr.h"
+#include "funcapi.h"
 #include "utils/array.h"
 
 #include "formats/avro/schema.h"
-#include "registry/cache.h"
+#include "framing/message.h"
 
 /* An avro_schema argument, kept parsed at its call site while it stays the same. */
 typedef struct SchemaArgument
@@ -29,6 +29,20 @@ extern bool schema_argument_update(SchemaArgument *argument, Datum value,
 /* Memory that starts zeroed and lasts from one call at this site to the next. */
 extern void *call_site_state(FunctionCallInfo fcinfo, Size size);
 
+/* Reads the header of the first argument, or raises. False for a tombstone. */
+static inline bool
+message_argument(FunctionCallInfo fcinfo, Message *message)
+{
+	bytea *framed = PG_GETARG_BYTEA_PP(0);
+	Failure failure;
+
+	if (message_is_tombstone(framed))
+		return false;
+	if (!message_unframe(framed, message, &failure))
+		failure_raise(&failure);
+	return true;
+}
+
 /* The reader_id that an overload adds at this position, or NO_READER. */
 static inline int32
 reader_argument(FunctionCallInfo fcinfo, int position)
@@ -43,11 +57,23 @@ jsonb_or_null(FunctionCallInfo fcinfo, Jsonb *result)
 	return PointerGetDatum(result);
 }
 
-/* NULL if an element is NULL. Points into the array. */
+/* The elements of a text[] as C strings. Raises if one is NULL. */
+extern List *strings_from_array(ArrayType *array);
+
+/* NULL if an element is NULL. */
 extern ValuePath *path_from_array(ArrayType *array);
 
 /* Of a list of C strings. */
 extern Datum text_array(const List *strings);
+
+/* Adds a row to the result that InitMaterializedSRF() has set up. */
+static inline void
+return_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
+{
+	const ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+}
 
 /* Start a StringInfo with room for a varlena header, and finish it as a bytea. */
 extern void bytea_result_begin(StringInfo out);

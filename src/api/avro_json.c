@@ -6,7 +6,7 @@
 
 #include "api/arguments.h"
 #include "formats/avro/json.h"
-#include "registry/message.h"
+#include "framing/message.h"
 
 PG_FUNCTION_INFO_V1(avro_decode_json);
 PG_FUNCTION_INFO_V1(avro_encode_json);
@@ -26,10 +26,14 @@ convert(FunctionCallInfo fcinfo, Conversion conversion)
 										   CACHE_SCHEMA_ONLY, &avro_format, &failure);
 
 	bytea_result_begin(&out);
-	if (schema == NULL ||
-		!message_finish(schema, conversion(schema->schema, &input, &out, &failure),
-						&failure))
+	if (schema == NULL)
 		failure_raise(&failure);
+	if (!message_finish(schema, conversion(schema->schema, &input, &out, &failure),
+						&failure))
+	{
+		framing_hint_if_framed(&input, &failure);
+		failure_raise(&failure);
+	}
 	PG_RETURN_BYTEA_P(bytea_result_finish(&out));
 }
 

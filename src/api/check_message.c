@@ -17,10 +17,14 @@
 #include "utils/snapmgr.h"
 
 #include "api/arguments.h"
-#include "registry/message.h"
+#include "framing/message.h"
 
-/* A header starts with 00 for an id, 01 for a GUID, or C3 for a fingerprint. */
-#define HEADER_KINDS 3
+/* A schema that this statement has already found in the subject. */
+typedef struct Admitted
+{
+	const Framing *framing; /* several ids can share a GUID or a fingerprint */
+	int32 id;
+} Admitted;
 
 /* Like the registry's other readers, this sees all that is committed. */
 static bool
@@ -53,20 +57,22 @@ static bool
 check_subject(FunctionCallInfo fcinfo, const char *subject, const bytea *framed,
 			  int32 id, Failure *failure)
 {
-	/* The ids that this statement has already found in the subject, by kind of header.
-	 */
-	List **found = call_site_state(fcinfo, HEADER_KINDS * sizeof(List *));
-	int kind = Min(*(const uint8 *) VARDATA_ANY(framed), HEADER_KINDS - 1);
+	List **found = call_site_state(fcinfo, sizeof(List *));
+	const Admitted named = {
+		framing_recognize(VARDATA_ANY(framed), VARSIZE_ANY_EXHDR(framed)), id};
 	MemoryContext caller;
 
-	if (list_member_int(found[kind], id))
-		return true;
+	foreach_ptr(Admitted, admitted, *found)
+	{
+		if (admitted->framing == named.framing && admitted->id == id)
+			return true;
+	}
 	if (!subject_has_schema(subject, framed))
 		return fail(failure, ERRCODE_CHECK_VIOLATION,
 					"schema id %d is not in subject \"%s\"", id, subject);
 
 	caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
-	found[kind] = lappend_int(found[kind], id);
+	*found = lappend(*found, memcpy(palloc(sizeof(named)), &named, sizeof(named)));
 	MemoryContextSwitchTo(caller);
 	return true;
 }

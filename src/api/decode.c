@@ -9,13 +9,11 @@
 
 #include "api/arguments.h"
 #include "formats/avro/decode.h"
-#include "registry/message.h"
+#include "framing/message.h"
 
 PG_FUNCTION_INFO_V1(registry_decode);
 PG_FUNCTION_INFO_V1(registry_try_decode);
 PG_FUNCTION_INFO_V1(registry_decode_error);
-PG_FUNCTION_INFO_V1(registry_schema_id);
-PG_FUNCTION_INFO_V1(registry_payload);
 PG_FUNCTION_INFO_V1(avro_decode);
 PG_FUNCTION_INFO_V1(avro_try_decode);
 PG_FUNCTION_INFO_V1(avro_to_jsonb);
@@ -88,37 +86,6 @@ registry_decode_error(PG_FUNCTION_ARGS)
 }
 
 Datum
-registry_schema_id(PG_FUNCTION_ARGS)
-{
-	bytea *framed = PG_GETARG_BYTEA_PP(0);
-	Failure failure;
-	Message message;
-
-	if (message_is_tombstone(framed))
-		PG_RETURN_NULL();
-	if (!message_unframe(framed, &message, &failure))
-		failure_raise(&failure);
-	PG_RETURN_INT32(message.schema_id);
-}
-
-Datum
-registry_payload(PG_FUNCTION_ARGS)
-{
-	bytea *framed = PG_GETARG_BYTEA_PP(0);
-	StringInfoData out;
-	Failure failure;
-	Message message;
-
-	if (message_is_tombstone(framed))
-		PG_RETURN_NULL();
-	bytea_result_begin(&out);
-	if (!message_unframe(framed, &message, &failure) ||
-		!message_payload(&message, &out, &failure))
-		failure_raise(&failure);
-	PG_RETURN_BYTEA_P(bytea_result_finish(&out));
-}
-
-Datum
 avro_decode(PG_FUNCTION_ARGS)
 {
 	Failure failure;
@@ -145,7 +112,6 @@ inline_plan(FunctionCallInfo fcinfo)
 	MemoryContext site = fcinfo->flinfo->fn_mcxt;
 	AvroPlan *plan = state->plan;
 	MemoryContext caller;
-	Failure failure;
 
 	/* An error below may leave a new schema beside the old plan. */
 	state->plan = NULL;
@@ -162,10 +128,8 @@ inline_plan(FunctionCallInfo fcinfo)
 				AllocSetContextCreate(site, "Avro plan", ALLOCSET_START_SMALL_SIZES);
 		MemoryContextReset(state->context);
 		caller = MemoryContextSwitchTo(state->context);
-		plan = avro_plan(state->writer.schema, state->reader.schema, false, &failure);
+		plan = avro_plan(state->writer.schema, state->reader.schema, &(PlanOptions){0});
 		MemoryContextSwitchTo(caller);
-		if (plan == NULL)
-			failure_raise(&failure);
 	}
 	state->plan = plan;
 	return plan;
@@ -184,7 +148,8 @@ avro_to_jsonb(PG_FUNCTION_ARGS)
 	tape_init(&tape);
 	if (avro_decode_payload(inline_plan(fcinfo), &payload, &tape, &value, &failure))
 		result = value_to_jsonb_within(&value, payload.data, payload.size, &failure);
-	if (result == NULL)
-		failure_raise(&failure);
-	PG_RETURN_JSONB_P(result);
+	if (result != NULL)
+		PG_RETURN_JSONB_P(result);
+	framing_hint_if_framed(&payload, &failure);
+	failure_raise(&failure);
 }

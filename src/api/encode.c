@@ -7,7 +7,7 @@
 #include "utils/builtins.h"
 
 #include "api/arguments.h"
-#include "registry/message.h"
+#include "framing/message.h"
 
 PG_FUNCTION_INFO_V1(registry_encode);
 PG_FUNCTION_INFO_V1(avro_encode);

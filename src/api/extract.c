@@ -7,7 +7,7 @@
 #include "utils/memutils.h"
 
 #include "api/arguments.h"
-#include "registry/message.h"
+#include "framing/message.h"
 
 PG_FUNCTION_INFO_V1(registry_extract_path);
 PG_FUNCTION_INFO_V1(registry_extract_path_text);
@@ -49,8 +49,9 @@ path_argument(FunctionCallInfo fcinfo)
 }
 
 static Datum
-extract(FunctionCallInfo fcinfo, const Message *message, bool as_text)
+extract(FunctionCallInfo fcinfo, Message message, bool as_text)
 {
+	NulRule keep = {0};
 	const ValuePath *path = path_argument(fcinfo);
 	CachedSchema *schema;
 	void *result = NULL;
@@ -61,7 +62,8 @@ extract(FunctionCallInfo fcinfo, const Message *message, bool as_text)
 	if (path == NULL)
 		PG_RETURN_NULL();
 	tape_init(&tape);
-	schema = message_decode(message, NO_READER, CACHE_JSONB_PLAN, path, &tape, &value,
+	message.payload.envelope.nul = &keep;
+	schema = message_decode(&message, NO_READER, CACHE_JSONB_PLAN, path, &tape, &value,
 							&failure);
 	if (schema == NULL)
 		failure_raise(&failure);
@@ -71,22 +73,21 @@ extract(FunctionCallInfo fcinfo, const Message *message, bool as_text)
 		result = as_text ? (void *) value_to_text(&value, &failure)
 						 : (void *) value_to_jsonb(&value, &failure);
 	if (!message_finish(schema, result != NULL || fcinfo->isnull, &failure))
+	{
+		failure_in_path(&failure, path, path->count);
 		failure_raise(&failure);
+	}
 	PG_RETURN_POINTER(result);
 }
 
 static Datum
 extract_framed(FunctionCallInfo fcinfo, bool as_text)
 {
-	bytea *framed = PG_GETARG_BYTEA_PP(0);
-	Failure failure;
 	Message message;
 
-	if (message_is_tombstone(framed))
+	if (!message_argument(fcinfo, &message))
 		PG_RETURN_NULL();
-	if (!message_unframe(framed, &message, &failure))
-		failure_raise(&failure);
-	return extract(fcinfo, &message, as_text);
+	return extract(fcinfo, message, as_text);
 }
 
 static Datum
@@ -96,7 +97,7 @@ extract_bare(FunctionCallInfo fcinfo, bool as_text)
 
 	message_from_bare(PG_GETARG_BYTEA_PP(0), PG_GETARG_INT32(1), &avro_format,
 					  &message);
-	return extract(fcinfo, &message, as_text);
+	return extract(fcinfo, message, as_text);
 }
 
 Datum

@@ -8,7 +8,7 @@
 #include "utils/builtins.h"
 
 #include "formats/json_schema/validate.h"
-#include "registry/message.h"
+#include "framing/message.h"
 #include "support/bounds.h"
 
 PG_FUNCTION_INFO_V1(registry_json_is_valid);

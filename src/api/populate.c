@@ -12,7 +12,7 @@
 
 #include "api/arguments.h"
 #include "output/datum.h"
-#include "registry/message.h"
+#include "framing/message.h"
 
 /* A call site's result type. */
 typedef struct PopulateSite
@@ -51,9 +51,10 @@ populate_site(FunctionCallInfo fcinfo)
 
 /* row starts as the base row. The last argument is the reader's id. */
 static bool
-populate(FunctionCallInfo fcinfo, const PopulateSite *site, const Message *message,
+populate(FunctionCallInfo fcinfo, const PopulateSite *site, Message message,
 		 NullableDatum *row, Failure *failure)
 {
+	NulRule keep = {0};
 	int last = PG_NARGS() - 1;
 	int32 reader_id = PG_ARGISNULL(last) ? NO_READER : PG_GETARG_INT32(last);
 	CachedSchema *schema;
@@ -68,7 +69,8 @@ populate(FunctionCallInfo fcinfo, const PopulateSite *site, const Message *messa
 						"FROM with a column definition list."));
 
 	tape_init(&tape);
-	schema = message_decode(message, reader_id, CACHE_NATIVE_PLAN, NULL, &tape, &value,
+	message.payload.envelope.nul = &keep;
+	schema = message_decode(&message, reader_id, CACHE_NATIVE_PLAN, NULL, &tape, &value,
 							failure);
 	return schema != NULL &&
 		   message_finish(schema, value_to_datum(&value, site->target, row, failure),
@@ -87,7 +89,7 @@ populate_framed(FunctionCallInfo fcinfo, bool raise)
 	if (framed == NULL || message_is_tombstone(framed))
 		PG_RETURN_NULL();
 	if (!message_unframe(framed, &message, &failure) ||
-		!populate(fcinfo, site, &message, &row, &failure))
+		!populate(fcinfo, site, message, &row, &failure))
 	{
 		if (raise)
 			failure_raise(&failure);
@@ -124,7 +126,7 @@ avro_populate_record(PG_FUNCTION_ARGS)
 		PG_RETURN_NULL();
 	message_from_bare(PG_GETARG_BYTEA_PP(1), PG_GETARG_INT32(2), &avro_format,
 					  &message);
-	if (!populate(fcinfo, site, &message, &row, &failure))
+	if (!populate(fcinfo, site, message, &row, &failure))
 		failure_raise(&failure);
 	fcinfo->isnull = row.isnull;
 	return row.value;

@@ -7,11 +7,12 @@
 #include "utils/builtins.h"
 
 #include "api/arguments.h"
-#include "registry/pravega.h"
+#include "framing/pravega.h"
 
 PG_FUNCTION_INFO_V1(pravega_decode);
 PG_FUNCTION_INFO_V1(pravega_try_decode);
 PG_FUNCTION_INFO_V1(pravega_decode_error);
+PG_FUNCTION_INFO_V1(pravega_frame);
 PG_FUNCTION_INFO_V1(pravega_encode);
 PG_FUNCTION_INFO_V1(pravega_check_codec);
 
@@ -30,13 +31,14 @@ static bool
 decode_event(FunctionCallInfo fcinfo, Jsonb **result, Failure *failure)
 {
 	bytea *event = PG_GETARG_BYTEA_PP(0);
-	int32 reader_id = reader_argument(fcinfo, 2);
+	Message message;
 
 	*result = NULL;
 	if (message_is_tombstone(event))
 		return true;
-	*result = pravega_to_jsonb(site_encodings(fcinfo), event, PG_GETARG_TEXT_PP(1),
-							   reader_id, failure);
+	if (pravega_unframe(site_encodings(fcinfo), event, PG_GETARG_TEXT_PP(1), &message,
+						failure))
+		*result = message_to_jsonb(&message, reader_argument(fcinfo, 2), failure);
 	return *result != NULL;
 }
 
@@ -70,6 +72,30 @@ pravega_decode_error(PG_FUNCTION_ARGS)
 	if (decode_event(fcinfo, &result, &failure))
 		PG_RETURN_NULL();
 	PG_RETURN_TEXT_P(cstring_to_text(failure_text(&failure)));
+}
+
+/* A payload that does not decode keeps its padding, so that a view can give the reason.
+ */
+Datum
+pravega_frame(PG_FUNCTION_ARGS)
+{
+	bytea *event = PG_GETARG_BYTEA_PP(0);
+	StringInfoData out;
+	Failure failure;
+	Message message;
+
+	if (message_is_tombstone(event))
+		PG_RETURN_NULL();
+	if (!pravega_unframe(site_encodings(fcinfo), event, PG_GETARG_TEXT_PP(1), &message,
+						 &failure))
+		failure_raise(&failure);
+	if (message.payload.envelope.padded && !message_survey(&message, NULL, &failure) &&
+		failure.sqlstate == ERRCODE_FEATURE_NOT_SUPPORTED)
+		failure_raise(&failure);
+	bytea_result_begin(&out);
+	if (!message_frame(&message, &out, &failure))
+		failure_raise(&failure);
+	PG_RETURN_BYTEA_P(bytea_result_finish(&out));
 }
 
 Datum

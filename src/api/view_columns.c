@@ -1,21 +1,15 @@
 /*
  * view_columns.c
- *		What create_view needs to know of schemas, and of a view that it made before.
+ *		What create_typed_view needs to know of schemas and types.
  */
 #include "postgres.h"
 
-#include "access/relation.h"
-#include "catalog/pg_type.h"
-#include "funcapi.h"
-#include "parser/parsetree.h"
-#include "rewrite/rewriteHandler.h"
+#include "parser/parse_type.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
-#include "utils/rel.h"
 
 #include "api/arguments.h"
-#include "api/view_row.h"
-#include "registry/cache.h"
+#include "views/event_types.h"
+#include "views/reading.h"
 
 static CachedSchema *
 acquire_schema(int32 id)
@@ -28,54 +22,89 @@ acquire_schema(int32 id)
 	return schema;
 }
 
-static void
-return_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
+/* As rows of (origin, type, doc, aliases, default, is_also), or of the first few of
+ * those. */
+static Datum
+return_columns(FunctionCallInfo fcinfo, const Reading *reading)
 {
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	InitMaterializedSRF(fcinfo, 0);
+	foreach_ptr(ReadingColumn, column, reading_columns(reading, true))
+	{
+		char *type = format_type_with_typemod(column->type, column->typmod);
 
-	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+		return_row(
+			fcinfo,
+			(Datum[]){CStringGetTextDatum(column->origin), CStringGetTextDatum(type),
+					  column->doc ? CStringGetTextDatum(column->doc) : (Datum) 0,
+					  text_array(column->aliases), PointerGetDatum(column->fallback),
+					  BoolGetDatum(column->is_also)},
+			(bool[]){false, false, column->doc == NULL, false, column->fallback == NULL,
+					 false});
+	}
+	return (Datum) 0;
 }
 
-/* (schema_id, path) -> setof (field, type, doc, aliases) */
+PG_FUNCTION_INFO_V1(schema_registry_reading_fields);
+Datum
+schema_registry_reading_fields(PG_FUNCTION_ARGS)
+{
+	return return_columns(fcinfo, reading_from_jsonb(PG_GETARG_JSONB_P(0)));
+}
+
+/* (schema_id, path), for a database that is at version 1.0. */
 PG_FUNCTION_INFO_V1(schema_registry_schema_fields);
 Datum
 schema_registry_schema_fields(PG_FUNCTION_ARGS)
 {
-	ValuePath *path = path_from_array(PG_GETARG_ARRAYTYPE_P(1));
-	CachedSchema *schema = acquire_schema(PG_GETARG_INT32(0));
-	List *columns = NIL;
-	ListCell *cell;
-	Failure failure;
-
-	if (path == NULL)
+	if (array_contains_nulls(PG_GETARG_ARRAYTYPE_P(1)))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("path must not contain nulls"));
-	if (schema->format->columns == NULL)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("schemas of format \"%s\" do not describe their fields",
-					   schema->format->name),
-				errhint("Write the view with schema_registry.populate_record and a row "
-						"type of your own."));
-	if (!schema->format->columns(schema->schema, path, &columns, &failure))
-	{
-		failure.schema_id = schema->id;
-		failure_raise(&failure);
-	}
+	return return_columns(
+		fcinfo, &(Reading){.reader_id = PG_GETARG_INT32(0),
+						   .path = strings_from_array(PG_GETARG_ARRAYTYPE_P(1))});
+}
 
-	InitMaterializedSRF(fcinfo, 0);
-	foreach(cell, columns)
-	{
-		const FieldColumn *column = lfirst(cell);
-		char *type = format_type_with_typemod(column->type, column->typmod);
-		Datum values[] = {CStringGetTextDatum(column->name), CStringGetTextDatum(type),
-						  column->doc ? CStringGetTextDatum(column->doc) : (Datum) 0,
-						  text_array(column->aliases)};
-		bool nulls[] = {false, false, column->doc == NULL, false};
+static char *
+optional_string(FunctionCallInfo fcinfo, int position)
+{
+	return PG_ARGISNULL(position) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(position));
+}
 
-		return_row(fcinfo, values, nulls);
-	}
-	cache_release(schema);
-	return (Datum) 0;
+/* (schema_id, type) -> full names, or NULL for none */
+PG_FUNCTION_INFO_V1(schema_registry_find_types);
+Datum
+schema_registry_find_types(PG_FUNCTION_ARGS)
+{
+	const List *names = PG_ARGISNULL(0) ? NIL
+										: event_types_find(PG_GETARG_INT32(0),
+														   optional_string(fcinfo, 1));
+
+	if (names == NIL)
+		PG_RETURN_NULL();
+	return text_array(names);
+}
+
+/* (subject, schema_id, type) -> text[] */
+PG_FUNCTION_INFO_V1(schema_registry_former_names);
+Datum
+schema_registry_former_names(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
+		PG_RETURN_NULL();
+	return text_array(event_type_former_names(
+		PG_GETARG_INT32(1), optional_string(fcinfo, 2), PG_GETARG_TEXT_PP(0)));
+}
+
+/* The server has to_regtypemod() from version 17. */
+PG_FUNCTION_INFO_V1(schema_registry_typmod);
+Datum
+schema_registry_typmod(PG_FUNCTION_ARGS)
+{
+	Oid type;
+	int32 typmod;
+
+	parseTypeString(text_to_cstring(PG_GETARG_TEXT_PP(0)), &type, &typmod, 0);
+	PG_RETURN_INT32(typmod);
 }
 
 /* (reader_id, writer_id) -> the first reason why the one cannot read the other */
@@ -104,86 +133,4 @@ schema_registry_read_problem(PG_FUNCTION_ARGS)
 	if (problem == NULL)
 		PG_RETURN_NULL();
 	PG_RETURN_TEXT_P(cstring_to_text(problem));
-}
-
-/* The fields argument, if the entry is a call of _view_row(); otherwise NULL. */
-static ArrayType *
-view_row_fields(const RangeTblEntry *entry)
-{
-	const FuncExpr *call;
-	const Const *fields;
-	FmgrInfo function;
-
-	if (entry->rtekind != RTE_FUNCTION)
-		return NULL;
-	call = (FuncExpr *) linitial_node(RangeTblFunction, entry->functions)->funcexpr;
-	if (!IsA(call, FuncExpr))
-		return NULL;
-	fmgr_info(call->funcid, &function);
-	if (function.fn_addr != schema_registry_view_row ||
-		list_length(call->args) <= VIEW_ROW_FIELDS)
-		return NULL;
-	fields = list_nth(call->args, VIEW_ROW_FIELDS);
-	if (!IsA(fields, Const) || fields->constisnull)
-		return NULL;
-	return DatumGetArrayTypeP(fields->constvalue);
-}
-
-/* Returns no row for a column that create_view would not have made. */
-static void
-return_origin(FunctionCallInfo fcinfo, const Query *query, const TargetEntry *target)
-{
-	const Var *column = (Var *) target->expr;
-	const RangeTblEntry *entry;
-	ArrayType *fields;
-	Datum values[3] = {Int16GetDatum(target->resno)};
-	bool nulls[3] = {false};
-
-	if (!IsA(column, Var) || column->varattno <= 0)
-		return;
-	entry = rt_fetch(column->varno, query->rtable);
-	fields = view_row_fields(entry);
-
-	if (fields != NULL)
-	{
-		int position = column->varattno;
-
-		values[2] =
-			array_ref(fields, 1, &position, -1, -1, false, TYPALIGN_INT, &nulls[2]);
-		values[1] = CStringGetTextDatum(nulls[2] ? "reason" : "field");
-	}
-	else if (entry->rtekind == RTE_RELATION)
-	{
-		values[1] = CStringGetTextDatum("source");
-		values[2] =
-			CStringGetTextDatum(get_attname(entry->relid, column->varattno, false));
-	}
-	else
-		return;
-	return_row(fcinfo, values, nulls);
-}
-
-/*
- * (view) -> setof (attnum, kind, origin)
- *
- * The view's own query says what each column shows, so no record of that has to
- * follow the view through renames, drops and dumps.
- */
-PG_FUNCTION_INFO_V1(schema_registry_view_origins);
-Datum
-schema_registry_view_origins(PG_FUNCTION_ARGS)
-{
-	Relation view = relation_open(PG_GETARG_OID(0), AccessShareLock);
-
-	InitMaterializedSRF(fcinfo, 0);
-	if (view->rd_rel->relkind == RELKIND_VIEW)
-	{
-		const Query *query = copyObject(get_view_query(view));
-		ListCell *cell;
-
-		foreach(cell, query->targetList)
-			return_origin(fcinfo, query, lfirst_node(TargetEntry, cell));
-	}
-	relation_close(view, AccessShareLock);
-	return (Datum) 0;
 }

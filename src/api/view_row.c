@@ -1,30 +1,34 @@
 /*
  * view_row.c
- *		The function that a typed view calls, once for each row of its source.
+ *		The function that the views of version 1.0 call, once for each row.
  *
- * A view reads
+ * Such a view reads
  *
  *		FROM source s, _view_row(s.message, reader_id, path, fields, raise)
  *			AS r(a column for each of fields, reason text)
  *
- * A function in FROM is called once however many of its columns are used, leaves
- * the scan of the source open to indexes and to parallel workers, and needs no row
- * type that would have to be kept in step with the view. A lateral subquery would
- *forbid parallel plans. Dumps hold this call, so its arguments cannot change.
+ * Dumps hold this call, so its arguments cannot change.
  */
 #include "postgres.h"
 
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
-#include "funcapi.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
 
 #include "api/arguments.h"
-#include "api/view_row.h"
-#include "output/datum.h"
-#include "registry/message.h"
+#include "views/event_types.h"
+#include "views/row.h"
+
+enum
+{
+	VIEW_ROW_MESSAGE,
+	VIEW_ROW_READER_ID,
+	VIEW_ROW_PATH,
+	VIEW_ROW_FIELDS,
+	VIEW_ROW_RAISE
+};
 
 typedef struct ViewSite
 {
@@ -32,41 +36,52 @@ typedef struct ViewSite
 	Datum path_argument;
 	Datum fields_argument;
 
-	ValuePath *path;
+	Reading reading;
+	bool knows_former_names;
+	RowReader *reader;
 	TupleDesc descriptor;
-	int count; /* of fields; the reason comes after them */
-	DatumColumn *columns;
+	List *fields; /* the reason comes after their columns */
+	NullableDatum *datums;
 	Datum *values;
 	bool *nulls;
 } ViewSite;
 
+static void
+make_reader(ViewSite *site)
+{
+	site->reader = row_reader_make(&site->reading);
+	for (int i = 0; i < list_length(site->fields); i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(site->descriptor, i);
+
+		row_add_column(site->reader, list_nth(site->fields, i), false, column->atttypid,
+					   column->atttypmod);
+		row_refuse_rounding(site->reader, i);
+	}
+}
+
 static ViewSite *
 make_site(FunctionCallInfo fcinfo)
 {
-	ViewSite *site = palloc(sizeof(ViewSite));
+	ViewSite *site = palloc0(sizeof(ViewSite));
 	TupleDesc descriptor;
-	Datum *fields;
 
 	site->context = CurrentMemoryContext;
 	site->path_argument = datumCopy(PG_GETARG_DATUM(VIEW_ROW_PATH), false, -1);
 	site->fields_argument = datumCopy(PG_GETARG_DATUM(VIEW_ROW_FIELDS), false, -1);
-	site->path = path_from_array(DatumGetArrayTypeP(site->path_argument));
-	deconstruct_array(DatumGetArrayTypeP(site->fields_argument), TEXTOID, -1, false,
-					  TYPALIGN_INT, &fields, NULL, &site->count);
-
-	if (site->path == NULL ||
+	site->fields = strings_from_array(DatumGetArrayTypeP(site->fields_argument));
+	if (array_contains_nulls(DatumGetArrayTypeP(site->path_argument)) ||
 		get_call_result_type(fcinfo, NULL, &descriptor) != TYPEFUNC_COMPOSITE ||
-		descriptor->natts != site->count + 1 ||
-		TupleDescAttr(descriptor, site->count)->atttypid != TEXTOID)
+		descriptor->natts != list_length(site->fields) + 1 ||
+		TupleDescAttr(descriptor, descriptor->natts - 1)->atttypid != TEXTOID)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("call does not have the form that create_view gives it"));
 	site->descriptor = BlessTupleDesc(CreateTupleDescCopy(descriptor));
 
-	site->columns = palloc(sizeof(DatumColumn) * site->count);
-	for (int i = 0; i < site->count; i++)
-		site->columns[i] = datum_column_make(TextDatumGetCString(fields[i]),
-											 TupleDescAttr(descriptor, i)->atttypid,
-											 TupleDescAttr(descriptor, i)->atttypmod);
+	site->reading.reader_id = PG_GETARG_INT32(VIEW_ROW_READER_ID);
+	site->reading.path = strings_from_array(DatumGetArrayTypeP(site->path_argument));
+	make_reader(site);
+	site->datums = palloc(sizeof(NullableDatum) * descriptor->natts);
 	site->values = palloc0(sizeof(Datum) * descriptor->natts);
 	site->nulls = palloc(sizeof(bool) * descriptor->natts);
 	return site;
@@ -80,7 +95,8 @@ view_site(FunctionCallInfo fcinfo)
 
 	if (site != NULL)
 	{
-		if (datumIsEqual(site->path_argument, PG_GETARG_DATUM(VIEW_ROW_PATH), false,
+		if (site->reading.reader_id == PG_GETARG_INT32(VIEW_ROW_READER_ID) &&
+			datumIsEqual(site->path_argument, PG_GETARG_DATUM(VIEW_ROW_PATH), false,
 						 -1) &&
 			datumIsEqual(site->fields_argument, PG_GETARG_DATUM(VIEW_ROW_FIELDS), false,
 						 -1))
@@ -97,38 +113,36 @@ view_site(FunctionCallInfo fcinfo)
 	return site;
 }
 
-/* Leaves the columns as they are if the path leads to nothing, or to a null. */
-static bool
-fill_columns(ViewSite *site, const Value *value, Failure *failure)
+/* The call does not hold these, so they are looked up once a message may need them. */
+static void
+learn_former_names(ViewSite *site)
 {
-	Value record;
+	List *names = event_type_former_names(site->reading.reader_id, NULL, NULL);
+	MemoryContext caller = MemoryContextSwitchTo(site->context);
 
-	if (!value_follow(value, site->path, 0, &record) || value_is_null(&record) ||
-		value_to_columns(&record, site->columns, site->count, false, site->values,
-						 site->nulls, failure))
-		return true;
-
-	for (int i = site->path->count - 1; i >= 0; i--)
-		failure_in_field(failure, site->path->steps[i].key,
-						 site->path->steps[i].length);
-	return false;
+	foreach_ptr(char, name, names)
+		site->reading.type.former_names =
+			lappend(site->reading.type.former_names, pstrdup(name));
+	make_reader(site);
+	site->knows_former_names = true;
+	MemoryContextSwitchTo(caller);
 }
 
 static bool
-decode_columns(ViewSite *site, const bytea *framed, int32 reader_id, Failure *failure)
+read_columns(ViewSite *site, const bytea *framed, Failure *failure)
 {
-	CachedSchema *schema;
 	Message message;
-	Tape tape;
-	Value value;
 
 	if (!message_unframe(framed, &message, failure))
 		return false;
-	tape_init(&tape);
-	schema = message_decode(&message, reader_id, CACHE_NATIVE_PLAN, NULL, &tape, &value,
-							failure);
-	return schema != NULL &&
-		   message_finish(schema, fill_columns(site, &value, failure), failure);
+	while (row_decode(site->reader, &message, failure) != ROW_GOOD)
+	{
+		if (!failure->other_type || site->knows_former_names)
+			return false;
+		learn_former_names(site);
+	}
+	return row_locate(site->reader, failure) &&
+		   row_check(site->reader, true, site->datums, site->nulls, failure);
 }
 
 PG_FUNCTION_INFO_V1(schema_registry_view_row);
@@ -136,21 +150,25 @@ Datum
 schema_registry_view_row(PG_FUNCTION_ARGS)
 {
 	ViewSite *site = view_site(fcinfo);
-	bytea *framed = PG_GETARG_BYTEA_PP(VIEW_ROW_MESSAGE);
+	const bytea *framed = PG_GETARG_BYTEA_PP(VIEW_ROW_MESSAGE);
+	int count = list_length(site->fields);
 	Failure failure;
+	bool is_good;
 
 	if (message_is_tombstone(framed))
 		PG_RETURN_NULL();
+	is_good = read_columns(site, framed, &failure);
+	if (!is_good && PG_GETARG_BOOL(VIEW_ROW_RAISE))
+		failure_raise(&failure);
 
-	memset(site->nulls, true, site->count + 1);
-	if (!decode_columns(site, framed, PG_GETARG_INT32(VIEW_ROW_READER_ID), &failure))
+	for (int i = 0; i < count; i++)
 	{
-		if (PG_GETARG_BOOL(VIEW_ROW_RAISE))
-			failure_raise(&failure);
-		memset(site->nulls, true, site->count);
-		site->values[site->count] = CStringGetTextDatum(failure_text(&failure));
-		site->nulls[site->count] = false;
+		site->nulls[i] = !is_good || site->datums[i].isnull;
+		site->values[i] = site->nulls[i] ? (Datum) 0 : site->datums[i].value;
 	}
+	site->nulls[count] = is_good;
+	site->values[count] =
+		is_good ? (Datum) 0 : CStringGetTextDatum(failure_text(&failure));
 	return HeapTupleGetDatum(
 		heap_form_tuple(site->descriptor, site->values, site->nulls));
 }

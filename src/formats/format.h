@@ -59,6 +59,9 @@ typedef struct Envelope
 
 	/* Which of the schema's types it has, if not the first. May be NULL. */
 	const char *type_name;
+
+	/* NULL if U+0000 in a string fails the decoding. */
+	NulRule *nul;
 } Envelope;
 
 typedef struct Payload
@@ -77,7 +80,35 @@ typedef struct FieldColumn
 	int32 typmod;
 	const char *doc; /* or NULL */
 	List *aliases;   /* of char *: the field's earlier names */
+	Value fallback;  /* what a message that lacks the field gets; null if nothing */
 } FieldColumn;
+
+/* A kind of event: an Avro record, a Protobuf message or a branch of a JSON Schema. */
+typedef struct EventType
+{
+	const char *name; /* in full */
+	List *aliases;    /* of char * */
+} EventType;
+
+/* The one type that a view shows. */
+typedef struct ViewType
+{
+	const char *name;   /* the reader's EventType, or NULL for the schema as a whole */
+	List *former_names; /* of char *: what else a writer may call it */
+} ViewType;
+
+typedef struct PlanOptions
+{
+	/* The Values are bound for typed columns, so annotations such as Debezium's apply.
+	 */
+	bool native;
+
+	/*
+	 * If set, a message of another type fails with other_type. One of this type is
+	 * read as far as it can be, even if the reader is older than its writer.
+	 */
+	const ViewType *view;
+} PlanOptions;
 
 typedef struct Format Format;
 
@@ -100,13 +131,12 @@ struct Format
 	 */
 	List *(*compare)(const void *reader, const void *writer, bool lenient);
 
-	/*
-	 * Prepares for decoding; NULL on failure. reader is NULL or of this format.
-	 * With native set, the Values are bound for typed columns, and annotations
-	 * such as Debezium's apply. The plan may point into both schemas.
-	 */
-	void *(*plan)(const void *writer, const void *reader, bool native,
+	/* Prepares for decoding; NULL on failure. reader is NULL or of this format. */
+	void *(*plan)(const void *writer, const void *reader, const PlanOptions *options,
 				  Failure *failure);
+
+	/* Whether a plan points into neither schema. Optional: by default it may. */
+	bool (*plan_stands_alone)(const void *plan);
 
 	bool (*decode)(const void *plan, const Payload *payload, Tape *tape, Value *out,
 				   Failure *failure);
@@ -126,15 +156,28 @@ struct Format
 				   StringInfo out, Failure *failure);
 
 	/*
-	 * Appends the bare value that a Confluent payload holds. Optional: the default
-	 * copies the payload.
+	 * These append the bare value that a Confluent payload holds, and the reverse.
+	 * Optional: the default copies the payload.
 	 */
 	bool (*unframe)(const void *schema, const Payload *payload, StringInfo out,
 					Failure *failure);
+	bool (*frame)(const void *schema, const Payload *payload, StringInfo out,
+				  Failure *failure);
 
-	/* Lists a FieldColumn for each field of the record at path. Optional. */
-	bool (*columns)(const void *schema, const ValuePath *path, List **columns,
-					Failure *failure);
+	/* Lists each EventType. The first is the one meant when none is named. Optional. */
+	List *(*types)(const void *schema);
+
+	/* The name of the type of a payload that has been decoded to value, or NULL.
+	 * Optional. */
+	const char *(*sent_type)(const void *plan, const Payload *payload,
+							 const Value *value);
+
+	/*
+	 * Lists a FieldColumn for each field of the record at path. type is as in a
+	 * ViewType. Optional.
+	 */
+	bool (*columns)(const void *schema, const char *type, const ValuePath *path,
+					List **columns, Failure *failure);
 
 	/* Lists and changes the tags in its text. Optional. */
 	const struct Tagging *tagging;
@@ -152,6 +195,27 @@ add_incompatibility(List *list, const char *path, const char *rule, const char *
 	entry->rule = rule;
 	entry->message = message;
 	return lappend(list, entry);
+}
+
+static inline List *
+add_event_type(List *list, const char *name, List *aliases)
+{
+	EventType *type = (EventType *) palloc(sizeof(EventType));
+
+	type->name = name;
+	type->aliases = aliases;
+	return lappend(list, type);
+}
+
+static inline bool
+names_include(const List *names, const char *name)
+{
+	foreach_ptr(char, listed, names)
+	{
+		if (strcmp(listed, name) == 0)
+			return true;
+	}
+	return false;
 }
 
 extern const Format avro_format;

@@ -63,6 +63,13 @@ datum_column_make(const char *field, Oid type, int32 typmod)
 						 .field_length = strlen(field)};
 }
 
+void
+datum_target_refuse_rounding(DatumTarget *target)
+{
+	for (; target != NULL; target = target->element)
+		target->exact = target->type == FLOAT4OID || target->type == DATEOID;
+}
+
 static Value
 value_from_jsonb(JsonbValue *item)
 {
@@ -114,11 +121,16 @@ unpack(const Value *value)
 	return list;
 }
 
-static bool
-is_object(const Value *value)
+bool
+value_as_object(const Value *value, Value *object, Failure *failure)
 {
-	return value->kind == VALUE_RECORD || value->kind == VALUE_SPARSE_RECORD ||
-		   value->kind == VALUE_MAP;
+	*object = unpack(value);
+	if (likely(object->kind == VALUE_RECORD || object->kind == VALUE_SPARSE_RECORD ||
+			   object->kind == VALUE_MAP))
+		return true;
+	fail(failure, ERRCODE_INVALID_PARAMETER_VALUE, "value does not fit a row");
+	failure->has_path = true;
+	return failure_detail(failure, "Only a record, map or object does.");
 }
 
 static bool
@@ -127,9 +139,8 @@ is_field(const DatumColumn *column, const char *name, Size length)
 	return length == column->field_length && memcmp(name, column->field, length) == 0;
 }
 
-/* The field of a record or map that fills a column, or NULL. */
-static const Value *
-find_field(const Value *object, DatumColumn *column)
+const Value *
+datum_find_field(const Value *object, DatumColumn *column)
 {
 	const RecordShape *shape;
 	int slot = column->last_slot;
@@ -175,20 +186,17 @@ count_size(Size *size, const DatumTarget *target, NullableDatum datum, Failure *
 	return likely(*size <= MAX_RESULT_BYTES) || fail_too_large(failure);
 }
 
-bool
+/* With has_base, a column whose field is missing keeps what values and nulls hold. */
+static bool
 value_to_columns(const Value *value, DatumColumn *columns, int count, bool has_base,
 				 Datum *values, bool *nulls, Failure *failure)
 {
-	Value object = unpack(value);
+	Value object;
 	Size size = 0;
 
 	check_stack_depth();
-	if (!is_object(&object))
-	{
-		fail(failure, ERRCODE_INVALID_PARAMETER_VALUE, "value does not fit a row");
-		failure->has_path = true;
-		return failure_detail(failure, "Only a record, map or object does.");
-	}
+	if (!value_as_object(value, &object, failure))
+		return false;
 
 	for (int i = 0; i < count; i++)
 	{
@@ -199,7 +207,7 @@ value_to_columns(const Value *value, DatumColumn *columns, int count, bool has_b
 		CHECK_FOR_INTERRUPTS();
 		if (column->target != NULL)
 		{
-			field = find_field(&object, column);
+			field = datum_find_field(&object, column);
 			if (has_base && field == NULL)
 				continue;
 			if (has_base)
@@ -390,6 +398,8 @@ as_container(const Value *value, DatumTarget *target, NullableDatum *out,
 		return true;
 	}
 
+	if (content.kind == VALUE_NUL_STRING)
+		return value_check_no_nul(&content, failure);
 	if (content.kind == VALUE_STRING)
 	{
 		if (!as_literal(&content, target, &out->value, failure))

@@ -28,19 +28,31 @@ typedef struct DatumColumn
 extern DatumTarget *datum_target_make(Oid type, int32 typmod);
 extern DatumColumn datum_column_make(const char *field, Oid type, int32 typmod);
 
+/* Makes it refuse a double that a real would round, and an instant that a date would
+ * cut. */
+extern void datum_target_refuse_rounding(DatumTarget *target);
+
+/*
+ * A bit for each ValueKind that always fits, and is converted without running a user's
+ * code. To jsonb, that holds for a container that is small and has no VALUE_NUL_STRING.
+ */
+extern uint32 datum_sure_kinds(const DatumTarget *target);
+
+/* Whether this is an array that always fits, under the same terms. */
+extern bool datum_is_sure_array(const Value *value, const DatumTarget *target);
+
+/* Opens the outermost level of a VALUE_JSONB. Fails unless that gives a record or a
+ * map. */
+extern bool value_as_object(const Value *value, Value *object, Failure *failure);
+
+/* The field of such an object that fills a column, or NULL. */
+extern const Value *datum_find_field(const Value *object, DatumColumn *column);
+
 /*
  * out starts as the base value, which gives a composite the columns that value
  * lacks. The result is in the current memory context, and does not point into value.
  */
 extern bool value_to_datum(const Value *value, DatumTarget *target, NullableDatum *out,
 						   Failure *failure);
-
-/*
- * Fills columns from a record or map. With has_base, a column whose field is
- * missing keeps what values and nulls hold; otherwise it is NULL.
- */
-extern bool value_to_columns(const Value *value, DatumColumn *columns, int count,
-							 bool has_base, Datum *values, bool *nulls,
-							 Failure *failure);
 
 #endif

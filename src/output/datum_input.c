@@ -116,6 +116,7 @@ datum_input_prepare(DatumTarget *target)
 	getTypeInputInfo(target->type, &function, &target->input_parameter);
 	fmgr_info(function, &target->input);
 	target->input_is_pure = has_pure_input(target->type);
+	target->reads_times = type_holds_times(target->type);
 
 	if (OidIsValid(target->domain))
 	{
@@ -176,6 +177,19 @@ swap_settings(InputSettings settings)
 	return old;
 }
 
+/* The server's spelling of what Debezium and ISO 8601 spell otherwise. */
+static char *
+respell(char *string, Oid type)
+{
+	if (type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID)
+		return text_with_server_year(string);
+	if (type != NUMERICOID && type != FLOAT4OID && type != FLOAT8OID)
+		return string;
+	if (strcmp(string, "POSITIVE_INFINITY") == 0)
+		return pstrdup("Infinity");
+	return strcmp(string, "NEGATIVE_INFINITY") == 0 ? pstrdup("-Infinity") : string;
+}
+
 /* Gives the input function the value as ->> would show it. */
 bool
 datum_from_text(const Value *value, DatumTarget *target, Datum *out, Failure *failure)
@@ -195,6 +209,14 @@ datum_from_text(const Value *value, DatumTarget *target, Datum *out, Failure *fa
 			return false;
 		string = text_to_cstring(shown);
 	}
+
+	if (target->reads_times && text_names_the_present(string))
+	{
+		fail_misfit(failure, ERRCODE_INVALID_DATETIME_FORMAT, target);
+		return failure_detail(failure,
+							  "What it means would depend on when it is read.");
+	}
+	string = respell(string, target->type);
 
 	if (fixed.time_zone == NULL)
 		fixed.time_zone = pg_tzset("GMT");

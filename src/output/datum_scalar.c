@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "catalog/pg_type.h"
@@ -24,11 +25,7 @@
 #define UNIX_EPOCH_DAYS ((int64) (UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE))
 #define NANOSECONDS_PER_SECOND 1000000000
 
-/* What Debezium sends for infinite timestamps, in milliseconds and microseconds. */
-#define DEBEZIUM_INFINITY INT64CONST(9223372036825200000)
-#define DEBEZIUM_MINUS_INFINITY INT64CONST(-9223372036832400000)
-
-/* What it sends for a TOASTed value that an update left alone. It is not JSON. */
+/* What Debezium sends for a TOASTed value that an update left alone. It is not JSON. */
 #define DEBEZIUM_UNAVAILABLE "__debezium_unavailable_value"
 
 static bool
@@ -45,7 +42,8 @@ static bool
 is_count(const Value *value)
 {
 	return value->kind == VALUE_INTEGER || value->kind == VALUE_DATE ||
-		   value->kind == VALUE_TIME || (is_instant(value) && value->scale > 0);
+		   value->kind == VALUE_TIME || value->kind == VALUE_INFINITY ||
+		   (is_instant(value) && value->scale > 0);
 }
 
 static int64
@@ -118,14 +116,6 @@ as_timestamp(const Value *value, const DatumTarget *target, Datum *out)
 {
 	Timestamp result;
 
-	if (value->kind == VALUE_LOCAL_TIMESTAMP && value->scale < 9 &&
-		(value->integer == DEBEZIUM_INFINITY ||
-		 value->integer == DEBEZIUM_MINUS_INFINITY))
-	{
-		*out = TimestampGetDatum(value->integer > 0 ? DT_NOEND : DT_NOBEGIN);
-		return true;
-	}
-
 	if (value->kind == VALUE_DATE)
 	{
 		if (!as_date(value, out) ||
@@ -193,6 +183,41 @@ as_integer(int64 number, const DatumTarget *target, Datum *out)
 			*out = Int64GetDatum(number);
 			return true;
 	}
+}
+
+/* Also of a decimal with nothing but zeros after its point. */
+static bool
+whole_number(const Value *value, int64 *out)
+{
+	JsonbValue number = {.type = jbvNull};
+	Failure ignored;
+
+	if (likely(is_count(value)))
+	{
+		*out = value->integer;
+		return true;
+	}
+	if (value->kind == VALUE_DECIMAL)
+		number =
+			(JsonbValue){.type = jbvNumeric, .val.numeric = value_to_numeric(value)};
+	else if (value->kind == VALUE_JSONB)
+		input_root(value->jsonb, &number);
+	return number.type == jbvNumeric &&
+		   input_integer(&number, PG_INT64_MIN, PG_INT64_MAX, out, &ignored);
+}
+
+/* For the pairs that a conversion would round without a word. */
+static bool
+is_held_exactly(const Value *value, const DatumTarget *target)
+{
+	int64 fraction;
+
+	if (target->type == FLOAT4OID && value->kind == VALUE_DOUBLE)
+		return !isfinite(value->real) ||
+			   (fabs(value->real) <= FLT_MAX && (float) value->real == value->real);
+	if (target->type == DATEOID && is_instant(value))
+		return split_seconds(value, &fraction) % SECS_PER_DAY == 0 && fraction == 0;
+	return true;
 }
 
 /* Most UUIDs travel as strings, and the server's own parser is slow. */
@@ -275,11 +300,75 @@ as_json(const Value *value, DatumTarget *target, Datum *out, Failure *failure)
 	return DatumGetPointer(*out) != NULL;
 }
 
+uint32
+datum_sure_kinds(const DatumTarget *target)
+{
+	uint32 kinds = 1 << VALUE_NULL;
+
+	if (OidIsValid(target->domain))
+		return 0;
+	switch (target->type)
+	{
+		case BOOLOID:
+			return kinds | 1 << VALUE_FALSE | 1 << VALUE_TRUE;
+		case INT8OID:
+			return kinds | 1 << VALUE_INTEGER;
+		case FLOAT4OID:
+			return kinds | 1 << VALUE_FLOAT;
+		case FLOAT8OID:
+			return kinds | 1 << VALUE_DOUBLE | 1 << VALUE_INTEGER;
+		case NUMERICOID:
+			return target->typmod >= 0
+					   ? kinds
+					   : kinds | 1 << VALUE_DECIMAL | 1 << VALUE_INTEGER;
+		case TEXTOID:
+			return kinds | 1 << VALUE_STRING;
+		case BYTEAOID:
+			return kinds | 1 << VALUE_BYTES;
+		case JSONBOID:
+			return ~(uint32) (1 << VALUE_JSON_TEXT | 1 << VALUE_NUL_STRING);
+		default:
+			return kinds;
+	}
+}
+
+bool
+datum_is_sure_array(const Value *value, const DatumTarget *target)
+{
+	uint32 kinds;
+
+	/* An element that is itself an array would add a dimension. */
+	if (value->kind != VALUE_ARRAY || target->element == NULL ||
+		OidIsValid(target->domain) || target->element->type == JSONBOID)
+		return false;
+	kinds = datum_sure_kinds(target->element);
+	for (uint32 i = 0; i < value->length; i++)
+	{
+		if ((kinds & 1 << value->items[i].kind) == 0)
+			return false;
+	}
+	return true;
+}
+
 bool
 datum_from_scalar(const Value *value, DatumTarget *target, Datum *out, Failure *failure)
 {
 	const int time_overflow = ERRCODE_DATETIME_VALUE_OUT_OF_RANGE;
 	ValueKind kind = value->kind;
+	Value calendar;
+	int64 whole;
+
+	if (unlikely(kind == VALUE_NUL_STRING))
+		return value_check_no_nul(value, failure);
+	if (unlikely(target->exact) && !is_held_exactly(value, target))
+	{
+		fail_misfit(failure, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE, target);
+		failure->detail = "It would be rounded.";
+		return false;
+	}
+	if (unlikely(kind == VALUE_RECORD) &&
+		value_from_calendar_fields(value, target->type, &calendar))
+		return datum_from_scalar(&calendar, target, out, failure);
 
 	switch (target->type)
 	{
@@ -291,9 +380,9 @@ datum_from_scalar(const Value *value, DatumTarget *target, Datum *out, Failure *
 		case INT2OID:
 		case INT4OID:
 		case INT8OID:
-			if (!is_count(value))
+			if (!whole_number(value, &whole))
 				break;
-			return as_integer(value->integer, target, out) ||
+			return as_integer(whole, target, out) ||
 				   fail_misfit(failure, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE, target);
 		case FLOAT4OID:
 			if (kind != VALUE_FLOAT)

@@ -35,6 +35,8 @@ struct DatumTarget
 	FmgrInfo input;
 	Oid input_parameter;
 	bool input_is_pure; /* it holds nothing but memory when it refuses a value */
+	bool reads_times;   /* it may be given words such as "now" */
+	bool exact;         /* see datum_target_refuse_rounding() */
 
 	DatumTarget *element; /* of an array, else NULL */
 	RowLayout *row;       /* of a composite, else NULL */
@@ -43,6 +45,22 @@ struct DatumTarget
 /* datum_scalar.c: value is not null. */
 extern bool datum_from_scalar(const Value *value, DatumTarget *target, Datum *out,
 							  Failure *failure);
+
+/* datum_time.c */
+
+/* The date or time for a column of that type, from the fields of Google's Date or
+ * TimeOfDay. */
+extern bool value_from_calendar_fields(const Value *record, Oid type, Value *out);
+
+/* Whether a date or a time can be any part of the type. */
+extern bool type_holds_times(Oid type);
+
+/* Whether the text has a word for which the server would read the clock. */
+extern bool text_names_the_present(const char *text);
+
+/* Rewrites a year as ISO 8601 has it outside 1 to 9999, to one that the server reads.
+ */
+extern char *text_with_server_year(char *text);
 
 /* datum_input.c */
 extern void datum_input_prepare(DatumTarget *target);

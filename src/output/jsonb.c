@@ -39,7 +39,7 @@ StaticAssertDecl(SCALAR_ROOM >= SHORT_STRING, "a short string must fit in that r
 /*
  * The buffer moves as it grows, so positions in it are offsets. Each function that
  * writes takes the position to write at and returns the position after what it
- * wrote, or TOO_LARGE.
+ * wrote, or REFUSED if the result is too large or would hold U+0000.
  */
 typedef struct Writer
 {
@@ -53,12 +53,13 @@ typedef struct Writer
 	Size roomy_count;
 } Writer;
 
-#define TOO_LARGE 0
+#define REFUSED 0
 
 typedef struct Member
 {
 	const char *key;
-	Size key_length;
+	uint32 key_length;
+	bool key_holds_nul;
 	const Value *value;
 } Member;
 
@@ -101,7 +102,7 @@ static inline Size
 write_bytes(Writer *writer, Size at, const void *bytes, Size length)
 {
 	if (!reserve(writer, at + length))
-		return TOO_LARGE;
+		return REFUSED;
 	memcpy(writer->data + at, bytes, length);
 	return at + length;
 }
@@ -114,7 +115,7 @@ write_string(Writer *writer, Size at, const char *bytes, Size length)
 		(uintptr_t) bytes - writer->roomy_start >= writer->roomy_count)
 		return write_bytes(writer, at, bytes, length);
 	if (!reserve(writer, at + length))
-		return TOO_LARGE;
+		return REFUSED;
 	memcpy(writer->data + at, bytes, SHORT_STRING);
 	return at + length;
 }
@@ -123,7 +124,7 @@ static Size
 write_hex(Writer *writer, Size at, const Value *value)
 {
 	if (!reserve(writer, at + 2 + 2 * (Size) value->length))
-		return TOO_LARGE;
+		return REFUSED;
 	writer->data[at++] = '\\';
 	writer->data[at++] = 'x';
 	return at + hex_encode(value->bytes, value->length, writer->data + at);
@@ -153,6 +154,8 @@ write_rare_value(Writer *writer, Size at, const Value *value, JEntry *type)
 	Size length;
 
 	*type = JENTRY_ISSTRING;
+	if (value->kind == VALUE_NUL_STRING)
+		return REFUSED;
 	if (value->kind == VALUE_JSONB)
 		return write_finished(writer, at, value->jsonb, type);
 	if (value->kind == VALUE_BYTES)
@@ -201,7 +204,7 @@ write_value(Writer *writer, Size at, const Value *value, JEntry *type)
 		return write_string(writer, at, value->bytes, value->length);
 	}
 	if (!reserve(writer, at))
-		return TOO_LARGE;
+		return REFUSED;
 
 	*type = JENTRY_ISNUMERIC;
 	switch (value->kind)
@@ -217,7 +220,7 @@ write_value(Writer *writer, Size at, const Value *value, JEntry *type)
 		case VALUE_DECIMAL:
 			at = align(writer, at);
 			if (!reserve(writer, at + numeric_decimal_room(value)))
-				return TOO_LARGE;
+				return REFUSED;
 			return at + numeric_write_decimal(writer->data + at, value);
 		case VALUE_ARRAY:
 		case VALUE_MAP:
@@ -255,8 +258,8 @@ write_items(Writer *writer, Size at, const Value *values, Size start, Size posit
 		JEntry type;
 		Size end = write_value(writer, at, values++, &type);
 
-		if (unlikely(end == TOO_LARGE))
-			return TOO_LARGE;
+		if (unlikely(end == REFUSED))
+			return REFUSED;
 		container_at(writer, start)->children[position] =
 			jsonb_entry(position, type, end - at, end - data_start);
 		at = end;
@@ -270,7 +273,7 @@ write_array(Writer *writer, Size start, const Value *items, Size count, uint32 f
 	Size at = start + offsetof(JsonbContainer, children) + count * sizeof(JEntry);
 
 	if (!reserve(writer, at))
-		return TOO_LARGE;
+		return REFUSED;
 	container_at(writer, start)->header = flags | count;
 	return write_items(writer, at, items, start, 0, count);
 }
@@ -281,8 +284,8 @@ write_record(Writer *writer, Size start, const RecordValue *record)
 	const RecordShape *shape = record->shape;
 	Size at = write_bytes(writer, start, shape->prefix, shape->prefix_size);
 
-	if (at == TOO_LARGE)
-		return TOO_LARGE;
+	if (at == REFUSED)
+		return REFUSED;
 	return write_items(writer, at, record->fields, start, shape->count,
 					   2 * (Size) shape->count);
 }
@@ -295,14 +298,14 @@ write_members(Writer *writer, Size start, const Member *members, Size count)
 	Size at = data_start;
 
 	if (!reserve(writer, at))
-		return TOO_LARGE;
+		return REFUSED;
 	container_at(writer, start)->header = JB_FOBJECT | count;
 
 	for (Size i = 0; i < count; i++)
 	{
 		at = write_string(writer, at, members[i].key, members[i].key_length);
-		if (at == TOO_LARGE)
-			return TOO_LARGE;
+		if (at == REFUSED || unlikely(members[i].key_holds_nul))
+			return REFUSED;
 		container_at(writer, start)->children[i] =
 			jsonb_entry(i, JENTRY_ISSTRING, members[i].key_length, at - data_start);
 	}
@@ -311,8 +314,8 @@ write_members(Writer *writer, Size start, const Member *members, Size count)
 		JEntry type;
 		Size end = write_value(writer, at, members[i].value, &type);
 
-		if (end == TOO_LARGE)
-			return TOO_LARGE;
+		if (end == REFUSED)
+			return REFUSED;
 		container_at(writer, start)->children[count + i] =
 			jsonb_entry(count + i, type, end - at, end - data_start);
 		at = end;
@@ -353,7 +356,8 @@ list_map_members(const Value *map, Member *members)
 	{
 		const Value *key = &map->items[2 * i];
 
-		members[i] = (Member){key->bytes, key->length, key + 1};
+		members[i] =
+			(Member){key->bytes, key->length, key->kind == VALUE_NUL_STRING, key + 1};
 	}
 	sort_members(members, total);
 	for (Size i = 0; i < total; i++)
@@ -372,7 +376,7 @@ list_present_fields(const RecordValue *record, Member *members)
 
 	for (int slot = 0; slot < shape->count; slot++)
 	{
-		members[count] = (Member){shape->names[slot], shape->name_lengths[slot],
+		members[count] = (Member){shape->names[slot], shape->name_lengths[slot], false,
 								  &record->fields[slot]};
 		count += record->fields[slot].kind != VALUE_ABSENT;
 	}
@@ -438,9 +442,10 @@ value_to_jsonb_within(const Value *value, const char *payload, Size payload_size
 		size = write_container(&writer, VARHDRSZ, value);
 	else
 		size = write_array(&writer, VARHDRSZ, value, 1, JB_FARRAY | JB_FSCALAR);
-	if (size == TOO_LARGE || size > MAX_RESULT_BYTES)
+	if (size == REFUSED || size > MAX_RESULT_BYTES)
 	{
-		fail_too_large(failure);
+		if (value_check_no_nul(value, failure))
+			fail_too_large(failure);
 		return NULL;
 	}
 	SET_VARSIZE(writer.data, size);

@@ -191,6 +191,10 @@ spell_value(char *out, const Value *value)
 			return append_timestamp(out, value) - out;
 		case VALUE_DURATION:
 			return append_duration(out, value->bytes) - out;
+		case VALUE_INFINITY:
+			return (value->scale < 0 ? APPEND_LITERAL(out, "-infinity")
+									 : APPEND_LITERAL(out, "infinity")) -
+				   out;
 		case VALUE_UUID:
 			return append_uuid(out, value->bytes) - out;
 		case VALUE_FLOAT:

@@ -40,9 +40,11 @@ typedef enum ValueKind
 	VALUE_JSONB,           /* jsonb: a finished value, a raw scalar included */
 	VALUE_JSON_TEXT, /* bytes, length: clean, but maybe not JSON; only from native plans
 					  */
-	VALUE_ARRAY,     /* items, length */
-	VALUE_MAP,       /* items, length: string key and value alternate, in any order */
-	VALUE_RECORD,    /* record */
+	VALUE_INFINITY,  /* scale: its sign; integer: the number that stood for it */
+	VALUE_NUL_STRING, /* a string with U+0000, which fails only if it is used */
+	VALUE_ARRAY,      /* items, length */
+	VALUE_MAP,        /* items, length: string key and value alternate, in any order */
+	VALUE_RECORD,     /* record */
 	VALUE_SPARSE_RECORD, /* record, whose fields may be VALUE_ABSENT */
 	VALUE_ABSENT
 } ValueKind;
@@ -97,6 +99,7 @@ typedef struct Tape
 	Value *end;
 	int64 room;     /* bytes that the result may still grow by, at the most */
 	Size allocated; /* values in spilled blocks */
+	Size padding;   /* zero bytes that the decoder found after the value */
 	Value first_block[TAPE_INLINE_VALUES];
 } Tape;
 
@@ -107,6 +110,7 @@ tape_init(Tape *tape)
 	tape->end = tape->first_block + TAPE_INLINE_VALUES;
 	tape->room = MAX_RESULT_BYTES;
 	tape->allocated = 0;
+	tape->padding = 0;
 }
 
 extern Value *tape_spill(Tape *tape, Size count);

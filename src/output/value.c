@@ -4,12 +4,44 @@
  */
 #include "postgres.h"
 
+#include "common/string.h"
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
 #include "output/jsonb.h"
 #include "output/value.h"
+
+/* An index is what jsonb_extract_path() takes for one. */
+ValuePath *
+path_from_keys(const List *keys)
+{
+	ValuePath *path = palloc(offsetof(ValuePath, steps) +
+							 list_length(keys) * sizeof(struct PathStep));
+
+	path->count = 0;
+	foreach_ptr(char, key, keys)
+	{
+		struct PathStep *step = &path->steps[path->count++];
+		char *end;
+
+		errno = 0;
+		step->index = strtoint(key, &end, 10);
+		step->is_index = end != key && *end == '\0' && errno == 0;
+		step->key = key;
+		step->length = (int) strlen(key);
+	}
+	return path;
+}
+
+bool
+failure_in_path(Failure *failure, const ValuePath *path, int count)
+{
+	failure->has_path = true;
+	while (count-- > 0)
+		failure_in_field(failure, path->steps[count].key, path->steps[count].length);
+	return false;
+}
 
 static bool
 follow_jsonb(const Jsonb *jsonb, const ValuePath *path, int first, Value *out)

@@ -23,6 +23,12 @@ typedef struct ValuePath
 	} steps[FLEXIBLE_ARRAY_MEMBER];
 } ValuePath;
 
+/* From a list of C strings, which it points to. */
+extern ValuePath *path_from_keys(const List *keys);
+
+/* Adds the first count steps of a path to a failure's. Returns false. */
+extern bool failure_in_path(Failure *failure, const ValuePath *path, int count);
+
 /* Which of count elements a step names. False if it names none. */
 static inline bool
 path_step_position(const struct PathStep *step, uint32 count, uint32 *position)
@@ -39,6 +45,21 @@ extern bool text_is_clean(const char *bytes, Size length);
 /* Says why it is not, as 22021 or 22P05. offset is that of bytes in the message. */
 extern bool fail_unclean_text(Failure *failure, const char *bytes, Size length,
 							  int64 offset);
+
+/* What becomes of a string with U+0000, where that is not to fail the decoding. */
+typedef struct NulRule
+{
+	const char *replacement; /* NULL makes it a VALUE_NUL_STRING */
+	bool met;                /* one of those has been made */
+} NulRule;
+
+/* Applies the rule to a string that is not clean, or fails as above. rule may be NULL.
+ */
+extern bool value_accept_unclean(Value *string, NulRule *rule, int64 offset,
+								 Failure *failure);
+
+/* Fails as 22P05, with its path, if there is a VALUE_NUL_STRING anywhere in value. */
+extern bool value_check_no_nul(const Value *value, Failure *failure);
 
 /* From big-endian two's complement. Fails if numeric cannot hold it. */
 extern bool value_set_decimal(Value *out, const char *bytes, Size length, int64 scale,
@@ -59,7 +80,7 @@ value_set_small_decimal(Value *out, const char *bytes, Size length, int64 scale)
 extern bool value_follow(const Value *value, const ValuePath *path, int first,
 						 Value *out);
 
-/* NULL, with a failure, only if the result is too large. */
+/* NULL, with a failure, only if the result is too large or holds a VALUE_NUL_STRING. */
 extern Jsonb *value_to_jsonb(const Value *value, Failure *failure);
 
 /* The same, but faster: it may read any part of the payload that value points into. */

@@ -4,16 +4,20 @@
  *
  * Stored schemas never change, so an entry goes stale in only two ways: the
  * transaction that inserted its schema rolls back, or the table is dropped or
- * emptied, which invalidates its relcache entry.
+ * emptied, which invalidates its relcache entry. A rollback reaches the server's
+ * own cached plans too, since they hold the results of immutable calls on constants.
  *
- * An entry owns all that it uses, in one memory context. The least recently used
- * entries go when the cache is full. One that goes while it is pinned is only
- * retired: it can no longer be found, and is freed when its last user is done.
+ * An entry is a schema, a plan, or the reason why there is none. It owns all that it
+ * uses, in one memory context; a plan keeps its schemas only if it points into them.
+ * The least recently used entries go when the cache is full. One that goes while it
+ * is pinned is only retired: it can no longer be found, and is freed when its last
+ * user is done.
  */
 #include "postgres.h"
 
 #include <limits.h>
 
+#include "access/transam.h"
 #include "access/xact.h"
 #include "common/hashfn.h"
 #include "lib/ilist.h"
@@ -21,9 +25,11 @@
 #include "utils/hsearch.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
+#include "utils/plancache.h"
 
 #include "registry/cache.h"
 #include "registry/catalog.h"
+#include "registry/table_row.h"
 
 /* GUIDs and fingerprints that are remembered; past this they are all forgotten. */
 #define MAX_ALIASES 10000
@@ -33,7 +39,16 @@ typedef struct CacheKey
 	int32 id;
 	int32 reader_id;
 	CacheUse use;
+	const char *view; /* or NULL */
 } CacheKey;
+
+/* A schema can appear only when a transaction finishes, or with our own next command.
+ */
+typedef struct Moment
+{
+	uint64 finished_transactions;
+	CommandId command;
+} Moment;
 
 typedef struct CacheEntry
 {
@@ -43,6 +58,8 @@ typedef struct CacheEntry
 	MemoryContext context;
 	Size size;
 	int64 pins;
+	Failure *failure; /* or NULL */
+	Moment loaded;
 	bool uncommitted;
 	bool is_retired;
 } CacheEntry;
@@ -61,7 +78,9 @@ typedef struct CacheSlot
 #define SH_HASH_KEY(table, key)                                                        \
 	murmurhash32(((uint32) (key).id * 31 + (uint32) (key).reader_id) * 4 + (key).use)
 #define SH_EQUAL(table, a, b)                                                          \
-	((a).id == (b).id && (a).reader_id == (b).reader_id && (a).use == (b).use)
+	((a).id == (b).id && (a).reader_id == (b).reader_id && (a).use == (b).use &&       \
+	 ((a).view == (b).view ||                                                          \
+	  ((a).view && (b).view && strcmp((a).view, (b).view) == 0)))
 #define SH_SCOPE static inline
 #define SH_DECLARE
 #define SH_DEFINE
@@ -78,6 +97,8 @@ typedef struct SchemaAlias
 	int32 id;
 } SchemaAlias;
 
+uint64 cache_epoch;
+
 static int size_limit_kb = 64 * 1024;
 
 static MemoryContext cache_context;
@@ -87,7 +108,6 @@ static dlist_head recently_used = DLIST_STATIC_INIT(recently_used);
 static dlist_head retired = DLIST_STATIC_INIT(retired);
 static Size total_size;
 static int64 total_pins;
-static bool holds_uncommitted;
 
 static Oid schemas_table;
 static uint64 invalidations;
@@ -124,8 +144,6 @@ forget(bool only_uncommitted)
 	dlist_mutable_iter iter;
 
 	forget_aliases();
-	if (only_uncommitted && !holds_uncommitted)
-		return;
 	dlist_foreach_modify(iter, &recently_used)
 	{
 		CacheEntry *entry = dlist_container(CacheEntry, link, iter.cur);
@@ -133,7 +151,6 @@ forget(bool only_uncommitted)
 		if (entry->uncommitted || !only_uncommitted)
 			retire(entry);
 	}
-	holds_uncommitted = false;
 }
 
 /* Errors that are thrown leave their pins behind. */
@@ -147,6 +164,7 @@ drop_pins(void)
 	dlist_foreach_modify(iter, &retired)
 		free_retired(dlist_container(CacheEntry, link, iter.cur));
 	total_pins = 0;
+	cache_epoch++;
 }
 
 static void
@@ -168,17 +186,26 @@ on_transaction_event(XactEvent event, void *argument)
 	if (total_pins > 0)
 		drop_pins();
 
+	if (last_uncommitted_fetch == InvalidSubTransactionId)
+		return;
+	last_uncommitted_fetch = InvalidSubTransactionId;
+	forget(true);
+
 	/* A prepared transaction may still be rolled back. */
-	if (event != XACT_EVENT_COMMIT || holds_uncommitted)
-		forget(true);
+	if (event != XACT_EVENT_COMMIT)
+		ResetPlanCache();
 }
 
+/* A row that was last fetched before this subtransaction began is not its own. */
 static void
 on_subtransaction_event(SubXactEvent event, SubTransactionId own,
 						SubTransactionId parent, void *argument)
 {
-	if (event == SUBXACT_EVENT_ABORT_SUB)
-		forget(true);
+	if (event != SUBXACT_EVENT_ABORT_SUB || last_uncommitted_fetch < own)
+		return;
+	last_uncommitted_fetch = parent;
+	forget(true);
+	ResetPlanCache();
 }
 
 void
@@ -216,81 +243,130 @@ account_for(CacheEntry *entry)
 	}
 }
 
-static void *
-load_schema(CacheEntry *entry, int32 id, const Format **format, Failure *failure)
+static Moment
+current_moment(void)
 {
-	StoredSchema stored;
-	void *schema;
+	/* Read without its lock: a torn value costs one more lookup. */
+	return (Moment){TransamVariables->xactCompletionCount, GetCurrentCommandId(false)};
+}
 
-	if (!catalog_read_schema(id, &stored, failure))
-		return NULL;
-	entry->uncommitted |= stored.uncommitted;
-	*format = stored.format;
-	schema = stored.format->parse(stored.format, &stored.source, failure);
-	if (schema == NULL)
-		failure->schema_id = id;
-	return schema;
+/* Whether it failed for want of something that may have been registered since. */
+static bool
+may_succeed_now(const CacheEntry *entry)
+{
+	Moment now = current_moment();
+
+	return entry->failure->sqlstate == ERRCODE_UNDEFINED_OBJECT &&
+		   (now.finished_transactions != entry->loaded.finished_transactions ||
+			now.command != entry->loaded.command);
 }
 
 static bool
-compile_entry(CacheEntry *entry, Failure *failure)
+read_schema(CacheEntry *entry, int32 id, StoredSchema *stored, Failure *failure)
 {
-	CachedSchema *cached = &entry->public;
-	int32 reader_id = entry->key.reader_id;
-	const Format *reader_format;
-	void *reader = NULL;
-
-	cached->schema = load_schema(entry, cached->id, &cached->format, failure);
-	if (cached->schema == NULL)
+	if (!catalog_read_schema(id, stored, failure))
 		return false;
-	if (entry->key.use == CACHE_SCHEMA_ONLY)
-		return true;
-
-	if (reader_id != NO_READER)
-	{
-		reader = load_schema(entry, reader_id, &reader_format, failure);
-		if (reader == NULL)
-			return false;
-		if (strcmp(reader_format->name, cached->format->name) != 0)
-		{
-			fail(failure, ERRCODE_INVALID_PARAMETER_VALUE,
-				 "reader and writer schemas have different formats");
-			return failure_detail(failure, "Reader %d is %s, and writer %d is %s.",
-								  reader_id, reader_format->name, cached->id,
-								  cached->format->name);
-		}
-	}
-
-	cached->plan = cached->format->plan(cached->schema, reader,
-										entry->key.use == CACHE_NATIVE_PLAN, failure);
-	if (cached->plan == NULL)
-		failure->schema_id = cached->id;
-	return cached->plan != NULL;
+	entry->uncommitted |= stored->uncommitted;
+	return true;
 }
 
-/*
- * The entry is built under the caller's memory context, so that a failure, whose
- * strings are in it, or an error leaves nothing behind for long.
- */
-static pg_noinline CacheEntry *
-load_entry(CacheKey key, Failure *failure)
+static bool
+parse_schema(const StoredSchema *stored, int32 id, void **schema, Failure *failure)
+{
+	*schema = stored->format->parse(stored->format, &stored->source, failure);
+	if (*schema == NULL)
+		failure->schema_id = id;
+	return *schema != NULL;
+}
+
+/* Both are read before either is parsed, so that an unknown reader fails cheaply. */
+static bool
+load_schemas(CacheEntry *entry, void **writer, void **reader, Failure *failure)
+{
+	const CacheKey *key = &entry->key;
+	StoredSchema written;
+	StoredSchema read;
+
+	if (!read_schema(entry, key->id, &written, failure))
+		return false;
+	entry->public.format = written.format;
+	if (key->reader_id == NO_READER)
+		return parse_schema(&written, key->id, writer, failure);
+
+	if (!read_schema(entry, key->reader_id, &read, failure))
+		return false;
+	if (strcmp(read.format->name, written.format->name) != 0)
+	{
+		fail(failure, ERRCODE_INVALID_PARAMETER_VALUE,
+			 "reader and writer schemas have different formats");
+		failure->other_type = true;
+		return failure_detail(failure, "Reader %d is %s, and writer %d is %s.",
+							  key->reader_id, read.format->name, key->id,
+							  written.format->name);
+	}
+	return parse_schema(&written, key->id, writer, failure) &&
+		   parse_schema(&read, key->reader_id, reader, failure);
+}
+
+/* Runs in the entry's context, and leaves there only what the entry needs. */
+static void
+compile_entry(CacheEntry *entry, const ViewType *view)
+{
+	MemoryContext schemas = AllocSetContextCreate(
+		entry->context, "schema_registry schema", ALLOCSET_START_SMALL_SIZES);
+	const PlanOptions options = {.native = entry->key.use == CACHE_NATIVE_PLAN,
+								 .view = view};
+	CachedSchema *cached = &entry->public;
+	void *writer = NULL;
+	void *reader = NULL;
+	Failure failure;
+	bool loaded;
+
+	MemoryContextSwitchTo(schemas);
+	loaded = load_schemas(entry, &writer, &reader, &failure);
+	MemoryContextSwitchTo(entry->context);
+	if (loaded && entry->key.use == CACHE_SCHEMA_ONLY)
+	{
+		cached->schema = writer;
+		return;
+	}
+
+	if (loaded && (cached->plan = cached->format->plan(writer, reader, &options,
+													   &failure)) == NULL)
+		failure.schema_id = cached->id;
+	if (cached->plan == NULL)
+	{
+		entry->failure = palloc(sizeof(Failure));
+		*entry->failure = failure_copy(&failure);
+	}
+	else if (cached->format->plan_stands_alone == NULL ||
+			 !cached->format->plan_stands_alone(cached->plan))
+		return;
+	MemoryContextDelete(schemas);
+}
+
+/* It is built under the caller's memory context, so that an error leaves nothing. */
+static CacheEntry *
+load_entry(CacheKey key, const ViewType *view)
 {
 	MemoryContext context = AllocSetContextCreate(
-		CurrentMemoryContext, "schema_registry schema", ALLOCSET_START_SMALL_SIZES);
+		CurrentMemoryContext, "schema_registry entry", ALLOCSET_START_SMALL_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	CacheEntry *entry = palloc(sizeof(CacheEntry));
 	uint64 invalidations_before;
 	CacheSlot *slot;
-	bool compiled;
 	bool found;
 
-	*entry = (CacheEntry){.public.id = key.id, .key = key, .context = context};
+	if (key.view != NULL)
+		key.view = pstrdup(key.view);
+	*entry = (CacheEntry){.public.id = key.id,
+						  .key = key,
+						  .context = context,
+						  .loaded = current_moment()};
 	schemas_table = catalog_schemas_table();
 	invalidations_before = invalidations;
-	compiled = compile_entry(entry, failure);
+	compile_entry(entry, view);
 	MemoryContextSwitchTo(caller);
-	if (!compiled)
-		return NULL;
 
 	/* What may have gone stale meanwhile serves this call only. */
 	entry->is_retired =
@@ -304,27 +380,62 @@ load_entry(CacheKey key, Failure *failure)
 	dlist_push_head(entry->is_retired ? &retired : &recently_used, &entry->link);
 	if (!entry->is_retired)
 		account_for(entry);
-	holds_uncommitted |= entry->uncommitted;
 	return entry;
 }
 
-CachedSchema *
-cache_acquire(int32 id, int32 reader_id, CacheUse use, Failure *failure)
+/* entry is NULL, or remembers a failure. Returns NULL if that stands. */
+static pg_noinline CacheEntry *
+load_or_fail(CacheEntry *entry, CacheKey key, const ViewType *view, Failure *failure)
 {
-	CacheKey key = {id, reader_id == id ? NO_READER : reader_id, use};
-	CacheSlot *slot = slots_lookup(slots, key);
-	CacheEntry *entry;
+	if (entry != NULL && may_succeed_now(entry))
+	{
+		retire(entry);
+		entry = NULL;
+	}
+	if (entry == NULL)
+		entry = load_entry(key, view);
+	if (entry->failure == NULL)
+		return entry;
 
+	*failure = failure_copy(entry->failure);
+	if (entry->is_retired)
+		free_retired(entry);
+	return NULL;
+}
+
+static pg_attribute_always_inline CachedSchema *
+acquire(CacheKey key, const ViewType *view, Failure *failure)
+{
+	CacheSlot *slot;
+	CacheEntry *entry = NULL;
+
+	if (key.reader_id == key.id)
+		key.reader_id = NO_READER;
+	slot = slots_lookup(slots, key);
 	if (likely(slot != NULL))
 	{
 		entry = slot->entry;
 		dlist_move_head(&recently_used, &entry->link);
 	}
-	else if ((entry = load_entry(key, failure)) == NULL)
+	if (unlikely(entry == NULL || entry->failure != NULL) &&
+		(entry = load_or_fail(entry, key, view, failure)) == NULL)
 		return NULL;
 	entry->pins++;
 	total_pins++;
 	return &entry->public;
+}
+
+CachedSchema *
+cache_acquire(int32 id, int32 reader_id, CacheUse use, Failure *failure)
+{
+	return acquire((CacheKey){id, reader_id, use}, NULL, failure);
+}
+
+CachedSchema *
+cache_acquire_for_view(int32 id, int32 reader_id, const ViewType *type, const char *key,
+					   Failure *failure)
+{
+	return acquire((CacheKey){id, reader_id, CACHE_NATIVE_PLAN, key}, type, failure);
 }
 
 void

@@ -15,8 +15,8 @@ typedef struct CachedSchema
 {
 	int32 id;
 	const Format *format;
-	void *schema; /* the writer's */
-	void *plan;   /* NULL if acquired for CACHE_SCHEMA_ONLY */
+	void *schema; /* only if acquired for CACHE_SCHEMA_ONLY */
+	void *plan;   /* only if not */
 } CachedSchema;
 
 typedef enum CacheUse
@@ -35,6 +35,14 @@ extern void cache_init(void);
 extern CachedSchema *cache_acquire(int32 id, int32 reader_id, CacheUse use,
 								   Failure *failure);
 extern void cache_release(CachedSchema *schema);
+
+/* The same for a view's plan. Views whose types differ must have different keys. */
+extern CachedSchema *cache_acquire_for_view(int32 id, int32 reader_id,
+											const ViewType *type, const char *key,
+											Failure *failure);
+
+/* Changes when the end of a transaction releases what had not been released. */
+extern uint64 cache_epoch;
 
 extern bool cache_find_guid(const pg_uuid_t *guid, int32 *id, Failure *failure);
 extern bool cache_find_fingerprint(int64 fingerprint, int32 *id, Failure *failure);

@@ -20,6 +20,8 @@
 
 #include "registry/table_row.h"
 
+SubTransactionId last_uncommitted_fetch = InvalidSubTransactionId;
+
 Oid
 registry_relation(const char *name)
 {
@@ -47,7 +49,29 @@ table_row_fetch(Relation table, const char *index_name, const KeyValue *key)
 	row = heap_copytuple(systable_getnext_ordered(scan, ForwardScanDirection));
 	systable_endscan_ordered(scan);
 	index_close(index, AccessShareLock);
+	if (row != NULL && table_row_is_uncommitted(row))
+		last_uncommitted_fetch =
+			Max(last_uncommitted_fetch, GetCurrentSubTransactionId());
 	return row;
+}
+
+List *
+table_rows_fetch(Relation table, const char *index_name, KeyValue key)
+{
+	Relation index = index_open(registry_relation(index_name), AccessShareLock);
+	ScanKeyData scan_key;
+	SysScanDesc scan;
+	HeapTuple row;
+	List *rows = NIL;
+
+	ScanKeyInit(&scan_key, index->rd_index->indkey.values[0], BTEqualStrategyNumber,
+				key.equal, key.value);
+	scan = systable_beginscan_ordered(table, index, SnapshotSelf, 1, &scan_key);
+	while ((row = systable_getnext_ordered(scan, ForwardScanDirection)) != NULL)
+		rows = lappend(rows, heap_copytuple(row));
+	systable_endscan_ordered(scan);
+	index_close(index, AccessShareLock);
+	return rows;
 }
 
 bool

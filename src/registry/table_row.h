@@ -6,6 +6,7 @@
 #define REGISTRY_TABLE_ROW_H
 
 #include "access/htup.h"
+#include "nodes/pg_list.h"
 #include "utils/relcache.h"
 
 typedef struct KeyValue
@@ -24,7 +25,14 @@ extern Oid registry_relation(const char *name);
 extern HeapTuple table_row_fetch(Relation table, const char *index_name,
 								 const KeyValue *key);
 
+/* Copies of the rows that an index has for a value of its first column, in its order.
+ */
+extern List *table_rows_fetch(Relation table, const char *index_name, KeyValue key);
+
 /* Whether this transaction wrote it, so that a rollback may take it away. */
 extern bool table_row_is_uncommitted(HeapTuple row);
+
+/* The newest subtransaction that has fetched such a row. The cache resets it. */
+extern SubTransactionId last_uncommitted_fetch;
 
 #endif

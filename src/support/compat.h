@@ -13,6 +13,8 @@
 #endif
 
 #if PG_VERSION_NUM < 170000
+#define TransamVariables ShmemVariableCache
+
 /* Declares var, and points it at each item of a List in turn. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define foreach_ptr(type, var, list)                                                   \

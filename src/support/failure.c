@@ -10,6 +10,7 @@
 
 #include "support/failure.h"
 #include "support/bounds.h"
+#include "support/compat.h"
 
 /* A path is cut to these, because map keys and recursion make it unbounded. */
 #define MAX_STEP_BYTES 100
@@ -82,6 +83,31 @@ fail_too_large(Failure *failure)
 	fail(failure, ERRCODE_PROGRAM_LIMIT_EXCEEDED, "result is too large");
 	return failure_detail(failure, "The limit is %zu MB.",
 						  (MAX_RESULT_BYTES + 1) >> 20);
+}
+
+bool
+fail_other_type(Failure *failure, const char *sent, const char *shown)
+{
+	fail(failure, ERRCODE_INVALID_BINARY_REPRESENTATION,
+		 "message is of type \"%s\", not \"%s\"", sent, shown);
+	failure->other_type = true;
+	return failure_hint(
+		failure,
+		"A view that is created with the argument \"type\" leaves other types out.");
+}
+
+Failure
+failure_copy(const Failure *failure)
+{
+	Failure copy = *failure;
+
+	copy.message = pstrdup(failure->message);
+	copy.detail = failure->detail ? pstrdup(failure->detail) : NULL;
+	copy.hint = failure->hint ? pstrdup(failure->hint) : NULL;
+	copy.steps = NIL;
+	foreach_ptr(char, step, failure->steps)
+		copy.steps = lappend(copy.steps, pstrdup(step));
+	return copy;
 }
 
 bool

@@ -25,6 +25,7 @@ typedef struct Failure
 	bool has_path;   /* show the path even if it is just "$" */
 	int64 offset;    /* in the message, or -1 */
 	int32 schema_id; /* or -1 */
+	bool other_type; /* the message is not of the type that a view shows */
 } Failure;
 
 /* These start a Failure afresh. They return false: write "return fail(...)". */
@@ -34,6 +35,10 @@ extern bool fail_at(Failure *failure, int64 offset, int sqlstate, const char *fm
 	pg_attribute_printf(4, 5);
 extern bool fail_too_deep(Failure *failure);
 extern bool fail_too_large(Failure *failure);
+extern bool fail_other_type(Failure *failure, const char *sent, const char *shown);
+
+/* With strings of its own, in the current memory context. */
+extern Failure failure_copy(const Failure *failure);
 
 /* These add to a Failure, and return false too. Details accumulate. */
 extern bool failure_detail(Failure *failure, const char *fmt, ...)

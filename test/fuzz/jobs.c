@@ -97,23 +97,29 @@ new_tape(void)
 }
 
 static void *
-make_plan(const Format *format, const void *writer, const void *reader, bool native)
+make_plan(const Format *format, const void *writer, const void *reader,
+		  PlanOptions options)
 {
 	Failure failure;
-	void *plan = format->plan(writer, reader, native, &failure);
+	void *plan = format->plan(writer, reader, &options, &failure);
 
 	if (plan == NULL)
 		check_failure(&failure);
 	return plan;
 }
 
-/* Decodes the payload as a bare and as a framed value, for jsonb and for columns. */
+/* Decodes the payload as a bare and as a framed value, for jsonb, for columns and for a
+ * view. */
 static void
 decode_every_way(const FuzzInput *input, const void *writer, const void *reader)
 {
-	for (int way = 0; way < 2; way++)
+	for (int way = 0; way < 3; way++)
 	{
-		void *plan = make_plan(input->format, writer, reader, way == 1);
+		const ViewType view = {0};
+		void *plan = make_plan(
+			input->format, writer, reader,
+			(PlanOptions){.native = way > 0, .view = way == 2 ? &view : NULL});
+		NulRule nul = {.replacement = "?"};
 		Payload payload = input->payload;
 		Failure failure;
 		Value value;
@@ -123,6 +129,7 @@ decode_every_way(const FuzzInput *input, const void *writer, const void *reader)
 		for (int framed = 0; framed < 2; framed++)
 		{
 			payload.envelope.confluent = framed;
+			payload.envelope.nul = way == 2 ? &nul : NULL;
 			if (input->format->decode(plan, &payload, new_tape(), &value, &failure))
 				build_checked_jsonb(&value, &payload);
 			else
@@ -151,7 +158,8 @@ run_parse(const FuzzInput *input)
 		format->print(schema, style);
 	if (format->fingerprint != NULL)
 		format->fingerprint(schema);
-	if (format->columns != NULL && !format->columns(schema, &root, &columns, &failure))
+	if (format->columns != NULL &&
+		!format->columns(schema, NULL, &root, &columns, &failure))
 		check_failure(&failure);
 
 	stored = format->print(schema, PRINT_STORED);
@@ -258,7 +266,8 @@ run_extract(const FuzzInput *input)
 {
 	const Format *format = input->format;
 	void *writer = parse_schema(format, input->texts[0], false);
-	void *plan = writer != NULL ? make_plan(format, writer, NULL, false) : NULL;
+	void *plan =
+		writer != NULL ? make_plan(format, writer, NULL, (PlanOptions){0}) : NULL;
 	ValuePath *path = split_path(input->texts[1]);
 	const char *found = "an error";
 	Failure failure;
@@ -303,7 +312,7 @@ run_encode(const FuzzInput *input)
 	}
 	payload.data = out.data;
 	payload.size = out.len;
-	plan = make_plan(format, schema, NULL, false);
+	plan = make_plan(format, schema, NULL, (PlanOptions){0});
 	if (plan != NULL && !format->decode(plan, &payload, new_tape(), &value, &failure) &&
 		failure.sqlstate == ERRCODE_INVALID_BINARY_REPRESENTATION)
 		fuzz_abort("an encoded value does not decode: %s", failure_text(&failure));

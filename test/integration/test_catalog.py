@@ -20,7 +20,8 @@ FAULTS = {
         AND coalesce(proconfig::text, '') NOT LIKE '%%search_path=%%pg_temp%%'""",
     "a definer that anyone can call": """prosecdef AND prorettype <> 'event_trigger'::regtype
         AND has_function_privilege('public', oid, 'EXECUTE')""",
-    "a reader that forbids parallel plans": "provolatile <> 'v' AND proparallel <> 's' AND proname !~ '^_'",
+    "a reader that forbids parallel plans": """provolatile <> 'v' AND proparallel <> 's' AND proname !~ '^_'
+        AND prosrc !~ 'EXCEPTION WHEN'""",
 }
 
 

@@ -10,6 +10,7 @@
 
 #include "formats/avro/connect.h"
 #include "formats/avro/names.h"
+#include "formats/avro/plan.h"
 
 static Oid
 connect_column_type(ConnectKind kind)
@@ -121,9 +122,7 @@ fail_on_path(Failure *failure, const ValuePath *path, int steps_taken,
 			 const char *reason)
 {
 	fail(failure, ERRCODE_INVALID_PARAMETER_VALUE, "schema has no record at that path");
-	failure->has_path = true;
-	for (int i = steps_taken - 1; i >= 0; i--)
-		failure_in_field(failure, path->steps[i].key, path->steps[i].length);
+	failure_in_path(failure, path, steps_taken);
 	return failure_detail(failure, "%s", reason);
 }
 
@@ -147,9 +146,8 @@ find_column(const AvroType *record, const struct PathStep *step)
 
 /* Maps and arrays are passed through by any key or index. NULL on failure. */
 static const AvroType *
-record_at(const AvroType *root, const ValuePath *path, Failure *failure)
+record_at(const AvroType *type, const ValuePath *path, Failure *failure)
 {
-	const AvroType *type = avro_without_null(root);
 	int count = path ? path->count : 0;
 
 	for (int i = 0; i < count; i++)
@@ -179,21 +177,37 @@ record_at(const AvroType *root, const ValuePath *path, Failure *failure)
 	return NULL;
 }
 
+/* What a view makes of a version of the record that has no fields, in their order. */
+static const AvroDefault *
+defaults_of(const AvroType *record)
+{
+	AvroType empty = {
+		.kind = AVRO_KIND_RECORD, .full_name = record->full_name, .name = record->name};
+	const AvroSchema writer = {.root = &empty};
+	const AvroSchema reader = {.root = unconstify(AvroType *, record)};
+	const PlanOptions options = {.native = true, .view = &(ViewType){0}};
+
+	avro_index_members(&empty);
+	return avro_plan(&writer, &reader, &options)->root.record->defaults;
+}
+
 /*
  * No column gets a type modifier. A decimal's would round the rows that were
  * written with another scale, and a view could not be replaced once it changed.
  */
 bool
-avro_columns(const AvroSchema *schema, const ValuePath *path, List **columns,
-			 Failure *failure)
+avro_columns(const AvroSchema *schema, const char *type, const ValuePath *path,
+			 List **columns, Failure *failure)
 {
-	const AvroType *record = record_at(schema->root, path, failure);
+	const AvroType *record = record_at(avro_find_event(schema, type), path, failure);
+	const AvroDefault *defaults;
 	List *names;
 
 	*columns = NIL;
 	if (record == NULL)
 		return false;
 	names = avro_field_names(record, true);
+	defaults = defaults_of(record);
 	for (int i = 0; i < record->count; i++)
 	{
 		const AvroField *field = &record->fields[i];
@@ -205,6 +219,8 @@ avro_columns(const AvroSchema *schema, const ValuePath *path, List **columns,
 								.typmod = -1,
 								.doc = field->doc,
 								.aliases = field->aliases};
+		if (defaults[i].value.kind != VALUE_ABSENT)
+			column->fallback = defaults[i].value;
 		*columns = lappend(*columns, column);
 	}
 	return true;

@@ -103,3 +103,72 @@ avro_connect_type(const AvroType *type)
 	}
 	return none;
 }
+
+bool
+avro_is_from_connect(const AvroType *type)
+{
+	return avro_string_property(type, "connect.name") != NULL;
+}
+
+/*
+ * The JDBC driver stands for infinity with two huge counts of milliseconds. Debezium
+ * has passed them on as they are, taken them as microseconds, clamped them to a long,
+ * and cut their days to an int, each in some version or mode.
+ */
+static int
+sign_of_infinite_count(const Value *value)
+{
+	static const struct
+	{
+		int finest_scale; /* in finer units, the same numbers are ordinary instants */
+		int64 positive;
+		int64 negative;
+	} counts[] = {
+		{0, -2147472692, -2147472691},
+		{0, 2146033979, -2147472691},
+		{0, -622191234, -625821272},
+		{0, -622191233, -625821271},
+		{3, INT64CONST(9223372036825200), INT64CONST(-9223372036832400)},
+		{6, INT64CONST(9223372036825200000), INT64CONST(-9223372036832400000)},
+		{9, PG_INT64_MAX, PG_INT64_MIN}};
+
+	for (Size i = 0; i < lengthof(counts); i++)
+	{
+		if (value->scale <= counts[i].finest_scale &&
+			(value->integer == counts[i].positive ||
+			 value->integer == counts[i].negative))
+			return value->integer == counts[i].positive ? 1 : -1;
+	}
+	return 0;
+}
+
+void
+connect_recognize_infinity(Value *value)
+{
+	/* How those same values start when they are written in ISO 8601. */
+	static const char *const texts[][2] = {{"+292278994-08-1", "infinity"},
+										   {"-292275055-05-1", "-infinity"},
+										   {"+292269055-12-0", "-infinity"},
+										   {"+294247-01-10T04:00:25.2", "infinity"},
+										   {"-290308-12-21T19:59:27.6", "-infinity"},
+										   {"+5877611-06-21", "infinity"},
+										   {"-5877611-06-21", "infinity"},
+										   {"-5877611-06-22", "-infinity"}};
+	int sign;
+
+	if (value->kind == VALUE_STRING)
+	{
+		for (Size i = 0; i < lengthof(texts); i++)
+		{
+			if (value->length >= strlen(texts[i][0]) &&
+				memcmp(value->bytes, texts[i][0], strlen(texts[i][0])) == 0)
+				*value = (Value){.kind = VALUE_STRING,
+								 .length = strlen(texts[i][1]),
+								 .bytes = texts[i][1]};
+		}
+	}
+	else if (value->kind != VALUE_NUL_STRING &&
+			 (sign = sign_of_infinite_count(value)) != 0)
+		*value = (Value){
+			.kind = VALUE_INFINITY, .scale = (int16) sign, .integer = value->integer};
+}

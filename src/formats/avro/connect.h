@@ -48,4 +48,10 @@ typedef struct ConnectType
  */
 extern ConnectType avro_connect_type(const AvroType *type);
 
+/* Whether Connect wrote the type. Converters may add a logical type as well. */
+extern bool avro_is_from_connect(const AvroType *type);
+
+/* Changes a date, a timestamp or their text, if Debezium means infinity by it. */
+extern void connect_recognize_infinity(Value *value);
+
 #endif

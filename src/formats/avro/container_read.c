@@ -136,11 +136,11 @@ avro_file_open(const char *data, Size size, const AvroSchema *reader_schema,
 						  failure))
 		return NULL;
 
-	reader->plan = avro_plan(header.schema, reader_schema, false, failure);
+	reader->plan = avro_plan(header.schema, reader_schema, &(PlanOptions){0});
 	reader->sync = header.sync;
 	avro_cursor_init(&reader->file, &header.blocks, NULL);
 	initStringInfo(&reader->buffer);
-	return reader->plan ? reader : NULL;
+	return reader;
 }
 
 static bool

@@ -28,6 +28,7 @@ typedef struct AvroCursor
 	int64 items_left;
 	int64 empty_values_left;
 
+	NulRule *nul;
 	Failure *failure;
 } AvroCursor;
 
@@ -40,6 +41,7 @@ avro_cursor_init(AvroCursor *cursor, const Payload *payload, Failure *failure)
 	cursor->depth = 0;
 	cursor->items_left = (int64) payload->size;
 	cursor->empty_values_left = MAX_EMPTY_VALUES;
+	cursor->nul = payload->envelope.nul;
 	cursor->failure = failure;
 }
 

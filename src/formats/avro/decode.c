@@ -33,7 +33,7 @@ read_string(AvroCursor *cursor, Value *out)
 		return false;
 	*out = (Value){.kind = VALUE_STRING, .length = length, .bytes = bytes};
 	return likely(text_is_clean_within(bytes, length, cursor->start, cursor->end)) ||
-		   avro_fail_text(cursor, bytes, length);
+		   avro_accept_unclean(cursor, out);
 }
 
 static pg_attribute_always_inline bool
@@ -143,7 +143,7 @@ read_record(AvroCursor *cursor, const AvroRecordPlan *record, Tape *tape, Value 
 		const AvroDefault *entry = &record->defaults[i];
 
 		if (unlikely(entry->value.kind == VALUE_ABSENT))
-			return avro_fail_default(cursor, entry);
+			return avro_fail_default(cursor, record, entry);
 		fields[entry->slot] = entry->value;
 	}
 	cursor->depth--;
@@ -210,29 +210,6 @@ read_map(AvroCursor *cursor, const AvroElement *element, Tape *tape, Value *out)
 	return true;
 }
 
-static bool
-looks_framed(const Payload *payload)
-{
-	const uint8 *data = (const uint8 *) payload->data;
-
-	if (payload->offset > 0 || payload->envelope.padded)
-		return false;
-	return (payload->size >= 5 && data[0] == 0x00) ||
-		   (payload->size >= 17 && data[0] == 0x01) ||
-		   (payload->size >= 10 && data[0] == 0xC3 && data[1] == 0x01);
-}
-
-bool
-avro_explain_failure(const Payload *payload, Failure *failure)
-{
-	failure->has_path = true;
-	if (failure->hint == NULL && looks_framed(payload))
-		failure_hint(failure,
-					 "The payload seems to start with a header that names its "
-					 "schema. Use schema_registry.decode() for such messages.");
-	return false;
-}
-
 bool
 avro_decode_payload(const AvroPlan *plan, const Payload *payload, Tape *tape,
 					Value *out, Failure *failure)
@@ -245,10 +222,28 @@ avro_decode_payload(const AvroPlan *plan, const Payload *payload, Tape *tape,
 		decoded = avro_interpret_bytes(&cursor, &plan->root, payload->data,
 									   payload->size, out);
 	else
+	{
 		decoded = avro_read_value(&cursor, &plan->root, tape, out) &&
 				  (likely(cursor.next == cursor.end) ||
 				   avro_read_end(&cursor, &payload->envelope));
-	return likely(decoded) || avro_explain_failure(payload, failure);
+		tape->padding = avro_bytes_left(&cursor);
+	}
+	if (unlikely(!decoded))
+		failure->has_path = !failure->other_type;
+	return decoded;
+}
+
+const char *
+avro_sent_type(const AvroPlan *plan, const Payload *payload)
+{
+	AvroCursor cursor;
+	Failure failure;
+	int64 branch = 0;
+
+	avro_cursor_init(&cursor, payload, &failure);
+	if (plan->root_is_union && !avro_read_small(&cursor, &branch))
+		return NULL;
+	return plan->root_names[branch];
 }
 
 bool

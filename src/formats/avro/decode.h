@@ -11,10 +11,10 @@ typedef struct AvroPlan AvroPlan;
 
 /*
  * See Format.plan. What the reader cannot read fails only when a payload holds
- * it, as in Avro Java.
+ * it, as in Avro Java. The plan points into neither schema.
  */
 extern AvroPlan *avro_plan(const AvroSchema *writer, const AvroSchema *reader,
-						   bool native, Failure *failure);
+						   const PlanOptions *options);
 
 /* Decodes a payload that holds exactly one value. */
 extern bool avro_decode_payload(const AvroPlan *plan, const Payload *payload,
@@ -23,6 +23,9 @@ extern bool avro_decode_payload(const AvroPlan *plan, const Payload *payload,
 /* Decodes the first value of a payload, and moves the payload past it. */
 extern bool avro_decode_next(const AvroPlan *plan, Payload *payload, Tape *tape,
 							 Value *out, Failure *failure);
+
+/* See Format.sent_type. */
+extern const char *avro_sent_type(const AvroPlan *plan, const Payload *payload);
 
 /* See Format.extract. */
 extern bool avro_extract(const AvroPlan *plan, const Payload *payload,

@@ -6,15 +6,18 @@
 
 #include <math.h>
 
+#include "formats/avro/connect.h"
 #include "formats/avro/names.h"
 #include "formats/avro/reader.h"
 
 bool
-avro_fail_text(AvroCursor *cursor, const char *bytes, Size length)
+avro_accept_unclean(AvroCursor *cursor, Value *string)
 {
 	Failure *failure = cursor->failure;
 
-	fail_unclean_text(failure, bytes, length, avro_offset_of(cursor, bytes));
+	if (value_accept_unclean(string, cursor->nul, avro_offset_of(cursor, string->bytes),
+							 failure))
+		return true;
 	if (failure->sqlstate == ERRCODE_UNTRANSLATABLE_CHARACTER)
 		failure_hint(failure, "avro_decode_json() returns json, which can hold it.");
 	return false;
@@ -25,48 +28,49 @@ avro_fail_symbol(AvroCursor *cursor, const AvroSymbols *symbols, int64 index)
 {
 	avro_fail(cursor, cursor->next - 1, "reader schema lacks an enum symbol");
 	failure_detail(cursor->failure, "The symbol is %s of %s.",
-				   avro_quote(symbols->writer->symbols[index]),
-				   avro_describe(symbols->writer));
+				   avro_quote(symbols->values[index].bytes), symbols->description);
 	return failure_hint(cursor->failure,
 						"Add it to the reader's enum, or give that enum a default.");
 }
 
 bool
-avro_fail_default(AvroCursor *cursor, const AvroDefault *entry)
+avro_fail_default(AvroCursor *cursor, const AvroRecordPlan *record,
+				  const AvroDefault *entry)
 {
-	const AvroField *field = entry->field;
+	const char *name = record->shape->names[entry->slot];
 
 	avro_fail(cursor, cursor->next, "reader schema has a default that cannot be used");
 	failure_detail(cursor->failure,
 				   "The writer lacks this field, and its default is no value of %s "
 				   "that jsonb can hold.",
-				   avro_describe(field->type));
-	return failure_in_field(cursor->failure, field->name, strlen(field->name));
+				   entry->value.bytes);
+	return failure_in_field(cursor->failure, name, strlen(name));
 }
 
 static bool
 fail_mismatch(AvroCursor *cursor, const AvroMismatch *mismatch)
 {
-	const AvroField *missing = mismatch->missing;
+	const char *missing = mismatch->missing;
 
+	if (mismatch->other_type)
+		return fail_other_type(cursor->failure, mismatch->writer, mismatch->reader);
 	avro_fail(cursor, cursor->next, "reader schema cannot read this value");
 	failure_hint(cursor->failure,
 				 "avro_incompatibilities() lists the differences, with fixes.");
 	if (missing == NULL)
 		return failure_detail(cursor->failure, "The writer has %s, and the reader %s.",
-							  avro_describe(mismatch->writer),
-							  avro_describe(mismatch->reader));
+							  mismatch->writer, mismatch->reader);
 	failure_detail(
 		cursor->failure,
 		"The writer lacks this field, and the reader has no default for it.");
-	return failure_in_field(cursor->failure, missing->name, strlen(missing->name));
+	return failure_in_field(cursor->failure, missing, strlen(missing));
 }
 
 bool
 avro_failure_in_step(AvroCursor *cursor, const AvroRecordPlan *record,
 					 const AvroFieldStep *step)
 {
-	const char *name = record->writer->fields[step - record->steps].name;
+	const char *name = record->step_names[step - record->steps];
 
 	return failure_in_field(cursor->failure, name, strlen(name));
 }
@@ -108,7 +112,7 @@ avro_interpret_bytes(AvroCursor *cursor, const AvroOp *op, const char *bytes,
 
 	*out = (Value){.kind = op->kind, .length = length, .bytes = bytes};
 	return (op->kind != VALUE_STRING && op->kind != VALUE_JSON_TEXT) ||
-		   text_is_clean(bytes, length) || avro_fail_text(cursor, bytes, length);
+		   text_is_clean(bytes, length) || avro_accept_unclean(cursor, out);
 }
 
 static bool
@@ -166,6 +170,19 @@ avro_read_rare(AvroCursor *cursor, const AvroOp *op, Value *out)
 				   set_decimal(cursor, bytes, length, scale, out);
 		case OP_MICROSECONDS:
 			return read_microseconds(cursor, out);
+		case OP_CONNECT_COUNT:
+			*out = (Value){.kind = op->kind, .scale = (int16) op->scale};
+			if (!(op->kind == VALUE_DATE ? avro_read_int(cursor, &out->integer)
+										 : avro_read_long(cursor, &out->integer)))
+				return false;
+			connect_recognize_infinity(out);
+			return true;
+		case OP_CONNECT_TEXT:
+			if (!avro_read_bytes(cursor, &bytes, &length) ||
+				!avro_interpret_bytes(cursor, op, bytes, length, out))
+				return false;
+			connect_recognize_infinity(out);
+			return true;
 		case OP_INT_TO_REAL:
 		case OP_LONG_TO_REAL:
 			return read_promoted(cursor, op, out);

@@ -21,11 +21,13 @@ static bool follow(Search *search, const AvroOp *op, const struct PathStep *step
 static bool
 follow_field(Search *search, const AvroRecordPlan *record, const struct PathStep *step)
 {
-	int position = avro_find_member(record->writer, step->key, step->length);
+	int slot = record_shape_find(record->shape, step->key, step->length);
 	const AvroFieldStep *field;
+	int position;
 
-	if (position < 0)
+	if (slot < 0)
 		return true;
+	position = record->step_of_slot[slot];
 	field = &record->steps[position];
 	return avro_skip_fields(&search->cursor, record, position) &&
 		   avro_descend(&search->cursor) &&
@@ -148,6 +150,8 @@ avro_extract(const AvroPlan *plan, const Payload *payload, const ValuePath *path
 	search.tape = tape;
 	search.out = out;
 	out->kind = VALUE_ABSENT;
-	return follow(&search, &plan->root, path->steps) ||
-		   avro_explain_failure(payload, failure);
+	if (follow(&search, &plan->root, path->steps))
+		return true;
+	failure->has_path = true;
+	return false;
 }

@@ -28,9 +28,16 @@ compare(const void *reader, const void *writer, bool lenient)
 }
 
 static void *
-make_plan(const void *writer, const void *reader, bool native, Failure *failure)
+make_plan(const void *writer, const void *reader, const PlanOptions *options,
+		  Failure *failure)
 {
-	return avro_plan(writer, reader, native, failure);
+	return avro_plan(writer, reader, options);
+}
+
+static bool
+plan_stands_alone(const void *plan)
+{
+	return true;
 }
 
 static bool
@@ -58,6 +65,34 @@ unframe(const void *schema, const Payload *payload, StringInfo out, Failure *fai
 }
 
 static bool
+frame(const void *schema, const Payload *payload, StringInfo out, Failure *failure)
+{
+	const char *bytes = payload->data;
+	Size length = payload->size;
+	AvroCursor cursor;
+
+	avro_cursor_init(&cursor, payload, failure);
+	if (((const AvroSchema *) schema)->root->kind == AVRO_KIND_BYTES &&
+		!(avro_read_bytes(&cursor, &bytes, &length) &&
+		  avro_read_end(&cursor, &payload->envelope)))
+		return false;
+	appendBinaryStringInfo(out, bytes, (int) length);
+	return true;
+}
+
+static List *
+list_types(const void *schema)
+{
+	return avro_event_types(schema);
+}
+
+static const char *
+sent_type(const void *plan, const Payload *payload, const Value *value)
+{
+	return avro_sent_type(plan, payload);
+}
+
+static bool
 encode(void *schema, const Jsonb *value, const Envelope *envelope, StringInfo out,
 	   Failure *failure)
 {
@@ -65,10 +100,10 @@ encode(void *schema, const Jsonb *value, const Envelope *envelope, StringInfo ou
 }
 
 static bool
-list_columns(const void *schema, const ValuePath *path, List **columns,
-			 Failure *failure)
+list_columns(const void *schema, const char *type, const ValuePath *path,
+			 List **columns, Failure *failure)
 {
-	return avro_columns(schema, path, columns, failure);
+	return avro_columns(schema, type, path, columns, failure);
 }
 
 static int64
@@ -84,10 +119,14 @@ const Format avro_format = {
 	.compare = compare,
 	.tagging = &avro_tagging,
 	.plan = make_plan,
+	.plan_stands_alone = plan_stands_alone,
 	.decode = decode,
 	.extract = extract,
 	.encode = encode,
 	.unframe = unframe,
+	.frame = frame,
+	.types = list_types,
+	.sent_type = sent_type,
 	.columns = list_columns,
 	.fingerprint = fingerprint,
 };

@@ -273,7 +273,9 @@ avro_binary_to_json(const AvroSchema *schema, const Payload *payload, StringInfo
 	AvroCursor cursor;
 
 	avro_cursor_init(&cursor, payload, failure);
-	return (print_value(&cursor, schema->root, out) && check_size(&cursor, out) &&
-			avro_read_end(&cursor, &payload->envelope)) ||
-		   avro_explain_failure(payload, failure);
+	if (print_value(&cursor, schema->root, out) && check_size(&cursor, out) &&
+		avro_read_end(&cursor, &payload->envelope))
+		return true;
+	failure->has_path = true;
+	return false;
 }

@@ -4,6 +4,7 @@
  *
  * Names, aliases, promotions, defaults and logical types are all settled here,
  * once. What is left for each row is a tree of ops, with cycles through records.
+ * It has its own copy of each name, since a parsed schema is many times its size.
  */
 #ifndef AVRO_PLAN_H
 #define AVRO_PLAN_H
@@ -31,6 +32,8 @@ typedef enum AvroOpCode
 	OP_BIG_DECIMAL,      /* bytes that hold bytes and a scale */
 	OP_VARIABLE_DECIMAL, /* Debezium's record of a scale and bytes */
 	OP_MICROSECONDS,     /* a double that stands for a length of time */
+	OP_CONNECT_COUNT,    /* an int or a long that Debezium may use for infinity */
+	OP_CONNECT_TEXT,     /* a string likewise */
 
 	/* The rest come only from a reader's schema, and so are never skipped. */
 	OP_INT_TO_REAL,
@@ -61,9 +64,10 @@ typedef struct AvroOp
 
 typedef struct AvroSymbols
 {
-	const AvroType *writer;
+	const char *description; /* of the writer's enum */
 	int count;
-	Value values[FLEXIBLE_ARRAY_MEMBER]; /* VALUE_ABSENT if the reader has none */
+	Value values[FLEXIBLE_ARRAY_MEMBER]; /* one that the reader lacks is VALUE_ABSENT,
+											with the writer's name */
 } AvroSymbols;
 
 typedef struct AvroElement
@@ -81,9 +85,10 @@ typedef struct AvroBranches
 /* What the reader cannot read, which is an error only if a payload holds it. */
 typedef struct AvroMismatch
 {
-	const AvroType *writer;
-	const AvroType *reader;
-	const AvroField *missing; /* the reader's field that has no default, or NULL */
+	const char *writer; /* descriptions, or with other_type, names */
+	const char *reader;
+	const char *missing; /* the reader's field that has no default, or NULL */
+	bool other_type;
 } AvroMismatch;
 
 #define SKIPPED_FIELD (-1)
@@ -97,10 +102,9 @@ typedef struct AvroFieldStep
 /* A reader's field that the writer lacks. */
 typedef struct AvroDefault
 {
-	const AvroField *field;
-	AvroOp op; /* reads the field's own type */
 	int slot;
-	Value value; /* VALUE_ABSENT if the default is no value of that type */
+	Value value; /* if it is no value of its type: VALUE_ABSENT, with that type's
+					description */
 } AvroDefault;
 
 typedef struct AvroRecordPlan
@@ -111,14 +115,16 @@ typedef struct AvroRecordPlan
 	int empty_fields; /* how many of them take no bytes */
 	AvroDefault *defaults;
 	int default_count;
-	const AvroType *writer;
-	const AvroType *reader;
+	const char **step_names;
+	int *step_of_slot; /* only if the record is read as written */
 } AvroRecordPlan;
 
 struct AvroPlan
 {
 	AvroOp root;
 	bool root_is_bytes; /* which Confluent's framing writes without a length */
+	bool root_is_union;
+	const char **root_names; /* of its branches, or of itself; that may be NULL */
 };
 
 #endif

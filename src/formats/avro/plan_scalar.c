@@ -101,7 +101,7 @@ scalar_op(AvroOpCode code, ValueKind plain, Meaning meaning)
 }
 
 static AvroOp
-number_op(const AvroType *writer, const AvroType *reader, Meaning meaning)
+number_op(const AvroType *writer, const AvroType *reader, Meaning meaning, bool native)
 {
 	bool from_int = writer->kind == AVRO_KIND_INT;
 	ValueKind real = reader->kind == AVRO_KIND_FLOAT ? VALUE_FLOAT : VALUE_DOUBLE;
@@ -115,6 +115,9 @@ number_op(const AvroType *writer, const AvroType *reader, Meaning meaning)
 		(reader->kind == AVRO_KIND_FLOAT || reader->kind == AVRO_KIND_DOUBLE))
 		return (AvroOp){.code = from_int ? OP_INT_TO_REAL : OP_LONG_TO_REAL,
 						.kind = real};
+	if ((from_int ? meaning.kind == VALUE_DATE : is_timestamp(meaning)) && native &&
+		avro_is_from_connect(writer))
+		return scalar_op(OP_CONNECT_COUNT, VALUE_INTEGER, meaning);
 	return scalar_op(from_int ? OP_INT : OP_LONG, VALUE_INTEGER, meaning);
 }
 
@@ -130,6 +133,13 @@ bytes_op(const AvroType *reader, Meaning meaning)
 	else if (op.kind == VALUE_STRING)
 		op.code = OP_STRING;
 	return op;
+}
+
+static bool
+can_be_infinite(ConnectKind kind)
+{
+	return kind == CONNECT_DATE_TEXT || kind == CONNECT_LOCAL_TIMESTAMP_TEXT ||
+		   kind == CONNECT_ZONED_TIMESTAMP;
 }
 
 bool
@@ -150,11 +160,14 @@ avro_plan_scalar(const AvroType *writer, const AvroType *reader, bool native,
 		case AVRO_KIND_LONG:
 		case AVRO_KIND_FLOAT:
 		case AVRO_KIND_DOUBLE:
-			*op = number_op(writer, reader, meaning);
+			*op = number_op(writer, reader, meaning, native);
 			return true;
 		case AVRO_KIND_BYTES:
 		case AVRO_KIND_STRING:
 			*op = bytes_op(reader, meaning);
+			if (native && op->code == OP_STRING &&
+				can_be_infinite(avro_connect_type(writer).kind))
+				op->code = OP_CONNECT_TEXT;
 			return true;
 		case AVRO_KIND_FIXED:
 			*op = scalar_op(OP_FIXED, VALUE_BYTES, meaning);

@@ -12,9 +12,6 @@
 extern bool avro_read_value(AvroCursor *cursor, const AvroOp *op, Tape *tape,
 							Value *out);
 
-/* Completes the failure of a whole payload. Returns false. */
-extern bool avro_explain_failure(const Payload *payload, Failure *failure);
-
 /* decode_rare.c */
 
 /* Reads the scalars that are too rare to earn a place in the main loop. */
@@ -24,10 +21,13 @@ extern bool avro_read_rare(AvroCursor *cursor, const AvroOp *op, Value *out);
 extern bool avro_interpret_bytes(AvroCursor *cursor, const AvroOp *op,
 								 const char *bytes, Size length, Value *out);
 
-extern bool avro_fail_text(AvroCursor *cursor, const char *bytes, Size length);
+/* As value_accept_unclean(), for a string in the payload. */
+extern bool avro_accept_unclean(AvroCursor *cursor, Value *string);
+
 extern bool avro_fail_symbol(AvroCursor *cursor, const AvroSymbols *symbols,
 							 int64 index);
-extern bool avro_fail_default(AvroCursor *cursor, const AvroDefault *entry);
+extern bool avro_fail_default(AvroCursor *cursor, const AvroRecordPlan *record,
+							  const AvroDefault *entry);
 
 /* Adds one of the writer's fields to the path of a failure. */
 extern bool avro_failure_in_step(AvroCursor *cursor, const AvroRecordPlan *record,

@@ -32,17 +32,9 @@ avro_promotes(AvroKind reader, AvroKind writer)
 bool
 avro_full_names_match(const AvroType *reader, const AvroType *writer)
 {
-	ListCell *cell;
-
-	if (strcmp(reader->full_name, writer->full_name) == 0)
-		return true;
-	foreach(cell, reader->aliases)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (strcmp(lfirst(cell), writer->full_name) == 0)
-			return true;
-	}
-	return false;
+	CHECK_FOR_INTERRUPTS();
+	return strcmp(reader->full_name, writer->full_name) == 0 ||
+		   names_include(reader->aliases, writer->full_name);
 }
 
 bool
@@ -50,6 +42,13 @@ avro_names_match(const AvroType *reader, const AvroType *writer)
 {
 	return strcmp(reader->name, writer->name) == 0 ||
 		   avro_full_names_match(reader, writer);
+}
+
+bool
+avro_is_same_type(const AvroType *reader, const AvroType *writer)
+{
+	return avro_full_names_match(reader, writer) ||
+		   names_include(writer->aliases, reader->full_name);
 }
 
 /* The position of the writer's field if it is there and free, or -1. */
@@ -86,5 +85,26 @@ avro_pair_fields(const AvroType *reader, const AvroType *writer)
 			positions[i] = take_field(writer, reader->fields[i].name, taken);
 	}
 	pfree(taken);
+	return positions;
+}
+
+int *
+avro_pair_fields_both_ways(const AvroType *reader, const AvroType *writer)
+{
+	int *positions = avro_pair_fields(reader, writer);
+	int *renamed = avro_pair_fields(writer, reader);
+
+	for (int i = 0; i < reader->count; i++)
+	{
+		if (positions[i] >= 0)
+			renamed[positions[i]] = -1;
+	}
+	for (int i = 0; i < writer->count; i++)
+	{
+		if (renamed[i] >= 0 &&
+			strcmp(writer->fields[i].name, reader->fields[renamed[i]].name) != 0)
+			positions[renamed[i]] = i;
+	}
+	pfree(renamed);
 	return positions;
 }

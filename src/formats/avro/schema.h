@@ -155,8 +155,18 @@ extern List *avro_compare(const AvroSchema *reader, const AvroSchema *writer);
 /* schema_for.c: the text of a schema for a table, a view or a composite type */
 extern char *avro_relation_schema(Oid relation, bool all_optional);
 
+/* events.c */
+extern List *avro_event_types(const AvroSchema *schema);
+
+/* The record of that full name, or else the root without null. name may be NULL. */
+extern const AvroType *avro_find_event(const AvroSchema *schema, const char *name);
+
+/* Whether a type that a writer sends is the reader's record that a view shows. */
+extern bool avro_is_shown_type(const AvroType *sent, const AvroSchema *reader,
+							   const AvroType *shown, const ViewType *view);
+
 /* columns.c */
-extern bool avro_columns(const AvroSchema *schema, const ValuePath *path,
-						 List **columns, Failure *failure);
+extern bool avro_columns(const AvroSchema *schema, const char *type,
+						 const ValuePath *path, List **columns, Failure *failure);
 
 #endif

@@ -32,6 +32,7 @@ skip_value(AvroCursor *cursor, const AvroOp *op)
 		case OP_INT:
 			return avro_read_int(cursor, &number);
 		case OP_LONG:
+		case OP_CONNECT_COUNT:
 			return avro_read_long(cursor, &number);
 		case OP_FLOAT:
 			return avro_read_fixed(cursor, sizeof(float), &bytes);
@@ -41,6 +42,7 @@ skip_value(AvroCursor *cursor, const AvroOp *op)
 		case OP_STRING:
 		case OP_BYTES:
 		case OP_BIG_DECIMAL:
+		case OP_CONNECT_TEXT:
 			return avro_read_bytes(cursor, &bytes, &length);
 		case OP_FIXED:
 			return avro_read_fixed(cursor, op->size, &bytes);

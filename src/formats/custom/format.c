@@ -81,7 +81,8 @@ require_function(const FormatFunction *function, Failure *failure)
 }
 
 static void *
-make_plan(const void *writer, const void *reader, bool native, Failure *failure)
+make_plan(const void *writer, const void *reader, const PlanOptions *options,
+		  Failure *failure)
 {
 	const FormatFunction *decoder =
 		&((const CustomSchema *) writer)->functions[FUNCTION_DECODER];
@@ -147,6 +148,7 @@ decode(const void *plan, const Payload *payload, Tape *tape, Value *out,
 								  decoder->name);
 		}
 		value = decode_prefix(schema, buffer, size);
+		tape->padding = payload->size - size;
 	}
 	pfree(buffer);
 

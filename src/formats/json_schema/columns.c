@@ -7,7 +7,9 @@
 #include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
 
+#include "formats/json_schema/events.h"
 #include "formats/json_schema/outline.h"
+#include "formats/json_schema/payload.h"
 
 static const char *
 annotation_text(const List *outline, const char *keyword)
@@ -93,6 +95,17 @@ column_type(const List *outline)
 	return is_array ? get_array_type(scalar) : scalar;
 }
 
+static Value
+default_value(const List *outline)
+{
+	const JsonNode *json = outline_annotation(outline, "default");
+	Failure ignored;
+	const Jsonb *jsonb =
+		json != NULL ? json_node_to_jsonb(json, false, &ignored) : NULL;
+
+	return (Value){.kind = jsonb != NULL ? VALUE_JSONB : VALUE_NULL, .jsonb = jsonb};
+}
+
 static const Subschema *
 follow_step(const List *outline, const struct PathStep *step)
 {
@@ -104,10 +117,13 @@ follow_step(const List *outline, const struct PathStep *step)
 }
 
 bool
-json_schema_columns(const JsonSchema *schema, const ValuePath *path, List **columns,
-					Failure *failure)
+json_schema_columns(const JsonSchema *schema, const char *type, const ValuePath *path,
+					List **columns, Failure *failure)
 {
-	List *outline = outline_of(schema->root);
+	const JsonEvent *branch = json_event_named(json_schema_branches(schema), type);
+	List *outline =
+		list_concat_unique_ptr(outline_of(branch != NULL ? branch->schema.root : NULL),
+							   outline_of(schema->root));
 	int steps = 0;
 	List *properties;
 	ListCell *cell;
@@ -130,16 +146,15 @@ json_schema_columns(const JsonSchema *schema, const ValuePath *path, List **colu
 		*column = (FieldColumn){.name = property->name,
 								.type = column_type(parts),
 								.typmod = -1,
-								.doc = annotation_text(parts, "description")};
+								.doc = annotation_text(parts, "description"),
+								.fallback = default_value(parts)};
 		*columns = lappend(*columns, column);
 	}
 	if (*columns != NIL)
 		return true;
 
 	fail(failure, ERRCODE_INVALID_PARAMETER_VALUE, "schema has no object at that path");
-	failure->has_path = true;
-	while (steps-- > 0)
-		failure_in_field(failure, path->steps[steps].key, path->steps[steps].length);
+	failure_in_path(failure, path, steps);
 	return failure_detail(failure, outline == NIL
 									   ? "There is no such property."
 									   : "The schema there declares no properties.");

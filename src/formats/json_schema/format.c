@@ -6,16 +6,12 @@
 
 #include "formats/format.h"
 #include "formats/json_schema/compare.h"
-#include "formats/json_schema/defaults.h"
+#include "formats/json_schema/decode.h"
+#include "formats/json_schema/events.h"
 #include "formats/json_schema/outline.h"
 #include "formats/json_schema/payload.h"
 #include "formats/json_schema/validate.h"
 #include "formats/tags.h"
-
-typedef struct JsonPlan
-{
-	const Defaults *defaults; /* or NULL */
-} JsonPlan;
 
 /* Where the first violation goes, in a context that outlasts it. */
 typedef struct Refusal
@@ -40,46 +36,6 @@ static List *
 compare(const void *reader, const void *writer, bool lenient)
 {
 	return json_schema_compare(reader, writer, lenient);
-}
-
-static void *
-plan(const void *writer, const void *reader, bool native, Failure *failure)
-{
-	JsonPlan *result = palloc(sizeof(JsonPlan));
-
-	result->defaults = reader ? defaults_plan(writer, reader) : NULL;
-	return result;
-}
-
-/* Typed columns then take the value just as jsonb_populate_record() would. */
-static bool
-finish_as_jsonb(Value *value, Failure *failure)
-{
-	Jsonb *jsonb = value_to_jsonb(value, failure);
-
-	*value = (Value){.kind = VALUE_JSONB, .jsonb = jsonb};
-	return jsonb != NULL;
-}
-
-static bool
-decode(const void *plan, const Payload *payload, Tape *tape, Value *out,
-	   Failure *failure)
-{
-	return json_payload_read(payload, tape, out, failure) &&
-		   defaults_apply(((const JsonPlan *) plan)->defaults, tape, out, failure) &&
-		   finish_as_jsonb(out, failure);
-}
-
-/* A later key may replace an earlier one, so all the text is read. */
-static bool
-extract(const void *plan, const Payload *payload, const ValuePath *path, Tape *tape,
-		Value *out, Failure *failure)
-{
-	if (!json_payload_read(payload, tape, out, failure))
-		return false;
-	if (!value_follow(out, path, 0, out))
-		out->kind = VALUE_ABSENT;
-	return true;
 }
 
 static bool
@@ -112,10 +68,21 @@ encode(void *schema, const Jsonb *value, const Envelope *envelope, StringInfo ou
 		   valid && json_payload_write(value, out, failure);
 }
 
-static bool
-columns(const void *schema, const ValuePath *path, List **result, Failure *failure)
+static List *
+list_types(const void *schema)
 {
-	return json_schema_columns(schema, path, result, failure);
+	List *branches = json_schema_branches(schema);
+	const char *title = json_schema_title(schema);
+
+	return branches == NIL && title != NULL ? add_event_type(NIL, title, NIL)
+											: branches;
+}
+
+static bool
+columns(const void *schema, const char *type, const ValuePath *path, List **result,
+		Failure *failure)
+{
+	return json_schema_columns(schema, type, path, result, failure);
 }
 
 const Format json_schema_format = {
@@ -124,9 +91,11 @@ const Format json_schema_format = {
 	.print = print,
 	.compare = compare,
 	.tagging = &json_schema_tagging,
-	.plan = plan,
-	.decode = decode,
-	.extract = extract,
+	.plan = json_plan,
+	.plan_stands_alone = json_plan_stands_alone,
+	.decode = json_decode,
 	.encode = encode,
+	.types = list_types,
+	.sent_type = json_sent_type,
 	.columns = columns,
 };

@@ -8,6 +8,8 @@
 #ifndef JSON_SCHEMA_KEYWORDS_H
 #define JSON_SCHEMA_KEYWORDS_H
 
+#include "utils/jsonb.h"
+
 #include "support/json_text.h"
 
 typedef enum Draft
@@ -166,6 +168,20 @@ extern int types_from_json(const JsonNode *type);
 
 /* Such as "null or integer". */
 extern char *types_describe(int types);
+
+/* Any number is TYPE_NUMBER, whole or not. */
+static inline int
+type_of_value(const JsonbValue *value)
+{
+	static const int scalars[] = {[jbvNull] = TYPE_NULL,
+								  [jbvBool] = TYPE_BOOLEAN,
+								  [jbvString] = TYPE_STRING,
+								  [jbvNumeric] = TYPE_NUMBER};
+
+	if (value->type != jbvBinary)
+		return scalars[value->type];
+	return JsonContainerIsArray(value->val.binary.data) ? TYPE_ARRAY : TYPE_OBJECT;
+}
 
 static inline bool
 node_is_schema(const JsonNode *node)

@@ -9,24 +9,6 @@
 #include "formats/json_schema/outline.h"
 #include "formats/json_schema/lookup.h"
 
-static int
-type_of_constant(const JsonbValue *value)
-{
-	switch (value->type)
-	{
-		case jbvNull:
-			return TYPE_NULL;
-		case jbvBool:
-			return TYPE_BOOLEAN;
-		case jbvString:
-			return TYPE_STRING;
-		case jbvNumeric:
-			return TYPE_NUMBER;
-		default:
-			return TYPE_ARRAY | TYPE_OBJECT;
-	}
-}
-
 /* What "type", "enum" and "const" allow, without null. */
 static int
 own_types(const Subschema *schema)
@@ -35,9 +17,9 @@ own_types(const Subschema *schema)
 
 	CHECK_FOR_INTERRUPTS();
 	for (uint32 i = 0; schema->enumeration && i < schema->enumeration->count; i++)
-		listed |= type_of_constant(&schema->enumeration->values[i]);
+		listed |= type_of_value(&schema->enumeration->values[i]);
 	if (schema->constant != NULL)
-		listed &= type_of_constant(schema->constant);
+		listed &= type_of_value(schema->constant);
 	return schema->types & listed & ~TYPE_NULL;
 }
 

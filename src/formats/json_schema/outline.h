@@ -29,7 +29,8 @@ extern const JsonNode *outline_annotation(const List *outline, const char *keywo
 extern bool outline_requires(const List *outline, const char *name, int length);
 
 /* columns.c */
-extern bool json_schema_columns(const JsonSchema *schema, const ValuePath *path,
-								List **columns, Failure *failure);
+extern bool json_schema_columns(const JsonSchema *schema, const char *type,
+								const ValuePath *path, List **columns,
+								Failure *failure);
 
 #endif

@@ -33,7 +33,7 @@ typedef struct Reader
 	const char *end;
 	Tape *tape;
 	Failure *failure;
-	bool keep_nul;
+	bool keep_nul; /* in a VALUE_STRING, which must then never be stored */
 } Reader;
 
 static bool read_value(Reader *reader, Value *out, int depth);
@@ -123,7 +123,7 @@ read_escape(Reader *reader, pg_wchar *code)
 		return fail_syntax(reader, "a valid escape after the backslash");
 	if (!read_code_unit(reader, code))
 		return false;
-	if (*code == 0 && !reader->keep_nul)
+	if (*code == 0 && !reader->keep_nul && reader->payload->envelope.nul == NULL)
 		return fail_at(reader->failure, offset_of(reader, start),
 					   ERRCODE_UNTRANSLATABLE_CHARACTER,
 					   "string holds U+0000, which jsonb cannot store");
@@ -164,7 +164,9 @@ unescape(Reader *reader, Value *string)
 		CHECK_FOR_INTERRUPTS();
 	}
 	string->length = (uint32) ((const char *) out - string->bytes);
-	return true;
+	return reader->payload->envelope.nul == NULL ||
+		   value_accept_unclean(string, reader->payload->envelope.nul,
+								offset_of(reader, end), reader->failure);
 }
 
 /* Reads what follows an opening quote. */
@@ -392,6 +394,7 @@ read_text(const Payload *payload, bool keep_nul, Tape *tape, Value *out,
 	if (!read_value(&reader, out, 0))
 		return false;
 	skip_space(&reader);
+	tape->padding = reader.end - reader.at;
 	while (payload->envelope.padded && peek(&reader) == '\0')
 		reader.at++;
 	return reader.at == reader.end || fail_syntax(&reader, "nothing after the value");
@@ -403,22 +406,34 @@ json_payload_read(const Payload *payload, Tape *tape, Value *out, Failure *failu
 	return read_text(payload, false, tape, out, failure);
 }
 
+static Jsonb *
+text_to_jsonb(const char *text, Size size, bool keep_nul, Failure *failure)
+{
+	const Payload payload = {.data = text, .size = size};
+	Value value;
+	Tape tape;
+
+	tape_init(&tape);
+	return read_text(&payload, keep_nul, &tape, &value, failure)
+			   ? value_to_jsonb(&value, failure)
+			   : NULL;
+}
+
+Jsonb *
+json_payload_for_comparing(const Payload *payload, Failure *failure)
+{
+	return text_to_jsonb(payload->data, payload->size, true, failure);
+}
+
 Jsonb *
 json_node_to_jsonb(const JsonNode *node, bool keep_nul, Failure *failure)
 {
 	StringInfoData text;
-	Payload payload = {0};
-	Jsonb *jsonb = NULL;
-	Value value;
-	Tape tape;
+	Jsonb *jsonb;
 
 	initStringInfo(&text);
 	json_text_print(&text, node, false);
-	payload.data = text.data;
-	payload.size = text.len;
-	tape_init(&tape);
-	if (read_text(&payload, keep_nul, &tape, &value, failure))
-		jsonb = value_to_jsonb(&value, failure);
+	jsonb = text_to_jsonb(text.data, text.len, keep_nul, failure);
 	pfree(text.data);
 	return jsonb;
 }

@@ -163,24 +163,12 @@ check_number(Validator *validator, const NumberRules *rules, const Instance *ins
 static inline int
 type_of(const JsonbValue *value, const Subschema *schema)
 {
-	switch (value->type)
-	{
-		case jbvNull:
-			return TYPE_NULL;
-		case jbvBool:
-			return TYPE_BOOLEAN;
-		case jbvString:
-			return TYPE_STRING;
-		case jbvNumeric:
-			if ((schema->types & TYPE_NUMBER) != TYPE_INTEGER)
-				return TYPE_NUMBER;
-			return number_is_integer(value->val.numeric,
-									 schema->resource->dialect.draft == DRAFT_4)
-					   ? TYPE_INTEGER
-					   : TYPE_FRACTION;
-		default:
-			return input_is_array(value) ? TYPE_ARRAY : TYPE_OBJECT;
-	}
+	if (value->type != jbvNumeric || (schema->types & TYPE_NUMBER) != TYPE_INTEGER)
+		return type_of_value(value);
+	return number_is_integer(value->val.numeric,
+							 schema->resource->dialect.draft == DRAFT_4)
+			   ? TYPE_INTEGER
+			   : TYPE_FRACTION;
 }
 
 static bool *

@@ -9,6 +9,7 @@
 #include "utils/lsyscache.h"
 
 #include "formats/protobuf/framing.h"
+#include "formats/protobuf/plan.h"
 
 /* InvalidOid for what is not one plain value. */
 static Oid
@@ -78,18 +79,17 @@ fail_on_path(Failure *failure, const ValuePath *path, int steps_taken,
 {
 	fail(failure, ERRCODE_INVALID_PARAMETER_VALUE,
 		 "schema has no message at that path");
-	failure->has_path = true;
-	for (int i = steps_taken - 1; i >= 0; i--)
-		failure_in_field(failure, path->steps[i].key, path->steps[i].length);
+	failure_in_path(failure, path, steps_taken);
 	failure_detail(failure, "%s", reason);
 	return NULL;
 }
 
 /* Maps and repeated fields are passed through by any key or index. NULL on failure. */
 static const ProtoMessage *
-message_at(const ProtoSchema *schema, const ValuePath *path, Failure *failure)
+message_at(const ProtoSchema *schema, const char *type, const ValuePath *path,
+		   Failure *failure)
 {
-	const ProtoMessage *message = protobuf_find_message(schema, NULL, failure);
+	const ProtoMessage *message = protobuf_shown_message(schema, type, failure);
 	int count = path != NULL ? path->count : 0;
 	int taken = 0;
 
@@ -132,16 +132,19 @@ add_column(List *columns, const ProtoField *field)
 	*column = (FieldColumn){.name = field->key,
 							.type = column_type(field),
 							.typmod = -1,
-							.doc = column_doc(field)};
+							.doc = column_doc(field),
+							.fallback = plan_initial_value(field)};
+	if (column->fallback.kind == VALUE_ABSENT)
+		column->fallback.kind = VALUE_NULL;
 	return lappend(columns, column);
 }
 
 /* By number, because the stored text moves oneofs to the end of a message. */
 bool
-protobuf_columns(const ProtoSchema *schema, const ValuePath *path, List **columns,
-				 Failure *failure)
+protobuf_columns(const ProtoSchema *schema, const char *type, const ValuePath *path,
+				 List **columns, Failure *failure)
 {
-	const ProtoMessage *message = message_at(schema, path, failure);
+	const ProtoMessage *message = message_at(schema, type, path, failure);
 
 	*columns = NIL;
 	if (message == NULL || !protobuf_check_resolved(schema, failure))

@@ -95,10 +95,15 @@ read_value(const Decoder *decoder, const FieldPlan *field, WireInput *in, Value 
 		error = read_bits(decoder, in, wire_type, &bits);
 		if (unlikely(error != WIRE_OK))
 			return fail_bytes(decoder, error, start);
-		if (field->type == PROTO_ENUM)
-			plan_enum_value(field->enumeration, (int32) bits, out);
-		else
+		if (field->type != PROTO_ENUM)
 			wire_bits_to_value(field->type, bits, out);
+		else
+		{
+			plan_enum_value(field->enumeration, (int32) bits, out);
+			if (unlikely(out->kind == VALUE_INTEGER) &&
+				field->written_enumeration != NULL)
+				plan_enum_value(field->written_enumeration, (int32) bits, out);
+		}
 		return true;
 	}
 
@@ -112,8 +117,8 @@ read_value(const Decoder *decoder, const FieldPlan *field, WireInput *in, Value 
 	out->kind = VALUE_STRING;
 	return likely(text_is_clean_within(out->bytes, out->length, decoder->payload->data,
 									   decoder->end)) ||
-		   fail_unclean_text(decoder->failure, out->bytes, out->length,
-							 decoder_offset(decoder, out->bytes));
+		   value_accept_unclean(out, decoder->payload->envelope.nul,
+								decoder_offset(decoder, out->bytes), decoder->failure);
 }
 
 /* To a closed enum, a number that it lacks is an unknown field. */
@@ -222,12 +227,14 @@ spell_key(const Decoder *decoder, Value *key)
 {
 	char *digits;
 
+	if (key->kind == VALUE_STRING || key->kind == VALUE_NUL_STRING)
+		return true;
 	if (key->kind == VALUE_TRUE || key->kind == VALUE_FALSE)
 	{
 		key->bytes = key->kind == VALUE_TRUE ? "true" : "false";
 		key->length = strlen(key->bytes);
 	}
-	else if (key->kind != VALUE_STRING)
+	else
 	{
 		digits = decoder_take_text(decoder, MAXINT8LEN + 1);
 		if (digits == NULL)
@@ -310,6 +317,7 @@ skip_field(const Decoder *decoder, const OpenRecord *record, const char *start,
 		return true;
 	if (!is_padding(decoder, record, (WireInput){start, in->end}))
 		return fail_bytes(decoder, error, start);
+	decoder->tape->padding = in->end - start;
 	in->next = in->end;
 	return true;
 }
@@ -430,8 +438,7 @@ decode_message(const Decoder *decoder, const MessagePlan *plan, int depth, Value
 
 		if (slot->kind == VALUE_ABSENT)
 		{
-			if (unlikely(field->source->label == LABEL_REQUIRED) &&
-				field->source->extendee == NULL)
+			if (unlikely(field->required))
 				return fail_required(decoder, field, &bytes);
 			value->kind = VALUE_SPARSE_RECORD;
 		}
@@ -497,9 +504,12 @@ extract(const Decoder *decoder, const MessagePlan *plan, const ValuePath *path,
 }
 
 static pg_noinline bool
-fail_not_in_reader(Failure *failure, const ProtoMessage *written,
+fail_not_in_reader(Failure *failure, const ProtoPlan *plan, const ProtoMessage *written,
 				   const Payload *payload)
 {
+	if (plan->shown != NULL)
+		return fail_other_type(failure, proto_full_name(&written->element),
+							   proto_full_name(&plan->shown->element));
 	return fail_at(failure, payload->offset, ERRCODE_INVALID_BINARY_REPRESENTATION,
 				   "reader schema has no Protobuf message \"%s\"",
 				   proto_full_name(&written->element));
@@ -519,17 +529,12 @@ protobuf_decode(const ProtoPlan *plan, const Payload *payload, const ValuePath *
 		return false;
 	root = plan->roots[written->id];
 	if (root == NULL)
-		return fail_not_in_reader(failure, written, payload);
+		return fail_not_in_reader(failure, plan, written, payload);
 
 	*out = bytes_value(body);
 	if (path != NULL ? extract(&decoder, root, path, 0, out)
 					 : decode_message(&decoder, root, 0, out))
 		return true;
-
-	/* Both of Confluent's magic bytes would be a tag of field 0. */
 	failure->has_path = true;
-	if (payload->offset == 0 && payload->size > 0 && (uint8) payload->data[0] <= 1)
-		failure_hint(failure, "The payload seems to have a header. Use "
-							  "schema_registry.decode() for a framed message.");
 	return false;
 }

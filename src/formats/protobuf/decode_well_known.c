@@ -80,7 +80,7 @@ show_field_mask(const Decoder *decoder, const Value *paths, Value *out)
 		const char *next = paths->items[i].bytes;
 		const char *end = next + paths->items[i].length;
 
-		if (next == end)
+		if (next == end || paths->items[i].kind == VALUE_NUL_STRING)
 			return true;
 		if (i > 0)
 			text[length++] = ',';

@@ -30,9 +30,10 @@ compare(const void *reader, const void *writer, bool lenient)
 }
 
 static void *
-make_plan(const void *writer, const void *reader, bool native, Failure *failure)
+make_plan(const void *writer, const void *reader, const PlanOptions *options,
+		  Failure *failure)
 {
-	return protobuf_plan(writer, reader, native, failure);
+	return protobuf_plan(writer, reader, options, failure);
 }
 
 static bool
@@ -68,10 +69,39 @@ unframe(const void *schema, const Payload *payload, StringInfo out, Failure *fai
 }
 
 static bool
-list_columns(const void *schema, const ValuePath *path, List **columns,
-			 Failure *failure)
+frame(const void *schema, const Payload *payload, StringInfo out, Failure *failure)
 {
-	return protobuf_columns(schema, path, columns, failure);
+	const ProtoMessage *message =
+		protobuf_find_message(schema, payload->envelope.type_name, failure);
+
+	if (message == NULL || !protobuf_append_indexes(schema, message, out, failure))
+		return false;
+	appendBinaryStringInfo(out, payload->data, (int) payload->size);
+	return true;
+}
+
+static List *
+list_types(const void *schema)
+{
+	return protobuf_event_types(schema);
+}
+
+static const char *
+sent_type(const void *plan, const Payload *payload, const Value *value)
+{
+	WireInput body;
+	Failure failure;
+	const ProtoMessage *message = protobuf_open_payload(
+		((const ProtoPlan *) plan)->writer, payload, &body, &failure);
+
+	return message != NULL ? proto_full_name(&message->element) : NULL;
+}
+
+static bool
+list_columns(const void *schema, const char *type, const ValuePath *path,
+			 List **columns, Failure *failure)
+{
+	return protobuf_columns(schema, type, path, columns, failure);
 }
 
 const Format protobuf_format = {
@@ -86,5 +116,8 @@ const Format protobuf_format = {
 	.extract = extract,
 	.encode = encode,
 	.unframe = unframe,
+	.frame = frame,
+	.types = list_types,
+	.sent_type = sent_type,
 	.columns = list_columns,
 };

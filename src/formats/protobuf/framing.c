@@ -33,6 +33,44 @@ protobuf_find_message(const ProtoSchema *schema, const char *name, Failure *fail
 	return NULL;
 }
 
+List *
+protobuf_event_types(const ProtoSchema *schema)
+{
+	List *messages = list_copy(schema->file->declared.messages);
+	List *types = NIL;
+
+	/* The list grows while it is read. */
+	for (int i = 0; i < list_length(messages); i++)
+	{
+		const ProtoMessage *message = list_nth(messages, i);
+
+		if (!message->map_entry)
+			types = add_event_type(types, proto_full_name(&message->element), NIL);
+		messages = list_concat(messages, message->nested.messages);
+	}
+	return types;
+}
+
+const ProtoMessage *
+protobuf_find_event(const ProtoSchema *schema, const char *name)
+{
+	const ProtoMessage *message = proto_resolve_message(schema, &schema->root, name);
+
+	return message != NULL && message->element.file == schema->file &&
+				   !message->map_entry
+			   ? message
+			   : NULL;
+}
+
+const ProtoMessage *
+protobuf_shown_message(const ProtoSchema *schema, const char *name, Failure *failure)
+{
+	const ProtoMessage *message =
+		name != NULL ? protobuf_find_event(schema, name) : NULL;
+
+	return message != NULL ? message : protobuf_find_message(schema, name, failure);
+}
+
 static pg_noinline const ProtoMessage *
 fail_indexes(Failure *failure, int64 offset)
 {

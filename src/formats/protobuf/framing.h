@@ -11,6 +11,17 @@
 extern const ProtoMessage *protobuf_find_message(const ProtoSchema *schema,
 												 const char *name, Failure *failure);
 
+/* An EventType for each message that the file itself declares, outermost first. */
+extern List *protobuf_event_types(const ProtoSchema *schema);
+
+/* The one of those that has this full name, or NULL. */
+extern const ProtoMessage *protobuf_find_event(const ProtoSchema *schema,
+											   const char *name);
+
+/* The message that a ViewType names. NULL on failure. */
+extern const ProtoMessage *protobuf_shown_message(const ProtoSchema *schema,
+												  const char *name, Failure *failure);
+
 /* Reads any message indexes, and sets body to what follows. NULL on failure. */
 extern const ProtoMessage *protobuf_open_payload(const ProtoSchema *schema,
 												 const Payload *payload,

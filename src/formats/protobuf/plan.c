@@ -3,12 +3,14 @@
  *		A schema compiled into the tables that the decoder runs on.
  *
  * Protobuf data describes its own layout, so a reader needs nothing of the writer's
- * schema but the name of the message that was sent.
+ * schema but the name of the message that was sent. Only a view looks further, so
+ * as not to cut a number that a later version has widened.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 
+#include "formats/protobuf/framing.h"
 #include "formats/protobuf/plan.h"
 
 /* The table by number has at most this many entries for each field. */
@@ -22,8 +24,8 @@ shape_of(const ProtoField *field)
 	return field->message != NULL ? SHAPE_MESSAGE : SHAPE_SCALAR;
 }
 
-static Value
-initial_value(const ProtoField *field)
+Value
+plan_initial_value(const ProtoField *field)
 {
 	Value value = {.kind = VALUE_BYTES, .bytes = ""};
 
@@ -56,17 +58,18 @@ plan_field(const ProtoPlan *plan, MessagePlan *message, const ProtoField *source
 {
 	FieldPlan *field = &message->fields[source->index];
 
-	*field = (FieldPlan){.tag = wire_tag(source->number, wire_type_of(source->type)),
-						 .type = source->type,
-						 .shape = shape_of(source),
-						 .slot = slot,
-						 .oneof = source->oneof != NULL ? source->oneof->index : -1,
-						 .message = source->message != NULL
-										? &plan->messages[source->message->id]
-										: NULL,
-						 .enumeration = source->enumeration,
-						 .source = source};
-	message->initial[slot] = initial_value(source);
+	*field = (FieldPlan){
+		.tag = wire_tag(source->number, wire_type_of(source->type)),
+		.type = source->type,
+		.shape = shape_of(source),
+		.slot = slot,
+		.oneof = source->oneof != NULL ? source->oneof->index : -1,
+		.message =
+			source->message != NULL ? &plan->messages[source->message->id] : NULL,
+		.enumeration = source->enumeration,
+		.source = source,
+		.required = source->label == LABEL_REQUIRED && source->extendee == NULL};
+	message->initial[slot] = plan_initial_value(source);
 	if ((uint32) source->number < message->number_limit)
 		message->by_number[source->number] = field;
 	if (field->shape == SHAPE_MESSAGE || message->initial[slot].kind == VALUE_ABSENT)
@@ -120,9 +123,103 @@ find_namesake(const ProtoSchema *reader, const ProtoMessage *written)
 	return found != NULL && !found->map_entry ? found : NULL;
 }
 
+/* A version may have moved the message into another one, or out of it. */
+static bool
+is_shown_message(const ProtoPlan *plan, const ProtoMessage *written,
+				 const ViewType *view)
+{
+	const ProtoElement *shown = &plan->shown->element;
+	const char *package = written->element.file->package;
+	char *name;
+
+	if (strcmp(written->element.name, shown->name) != 0)
+		return false;
+	name = proto_full_name(&written->element);
+	if (strcmp(name, proto_full_name(shown)) == 0 ||
+		names_include(view->former_names, name))
+		return true;
+	return strcmp(package ? package : "",
+				  shown->file->package ? shown->file->package : "") == 0 &&
+		   protobuf_find_event(plan->writer, proto_full_name(shown)) == NULL &&
+		   protobuf_find_event(plan->reader, name) == NULL;
+}
+
+/* Whether the writer's bytes would pass for the reader's type, but mean another number.
+ */
+static bool
+is_other_number(ProtoType read, ProtoType written)
+{
+	return read != written && read != PROTO_ENUM && written != PROTO_ENUM &&
+		   written != PROTO_BOOL && written != PROTO_FLOAT && written != PROTO_DOUBLE &&
+		   wire_can_pack(wire_type_of(read)) &&
+		   wire_type_of(read) == wire_type_of(written);
+}
+
+/* Takes from the writer what the reader would get wrong, in every message below root.
+ */
+static void
+adapt_to_writer(const ProtoPlan *plan, const ProtoMessage *written_root)
+{
+	bool *seen = palloc0(list_length(plan->reader->messages));
+	List *queue = list_make2(&plan->messages[plan->shown->id],
+							 unconstify(ProtoMessage *, written_root));
+
+	seen[plan->shown->id] = true;
+	for (int at = 0; at < list_length(queue); at += 2)
+	{
+		MessagePlan *message = list_nth(queue, at);
+
+		for (int i = 0; i < message->shape->count &&
+						message->source->well_known == WELL_KNOWN_NONE;
+			 i++)
+		{
+			FieldPlan *field = &message->fields[i];
+			const ProtoField *written =
+				proto_find_member(list_nth(queue, at + 1), field->source->number);
+
+			CHECK_FOR_INTERRUPTS();
+			field->required &= written != NULL && written->label == LABEL_REQUIRED;
+			if (written == NULL)
+				continue;
+			field->written_enumeration = written->enumeration;
+			if (is_other_number(field->type, written->type))
+				field->type = written->type;
+			if (field->message != NULL && written->message != NULL &&
+				!seen[field->source->message->id])
+			{
+				seen[field->source->message->id] = true;
+				queue =
+					lappend(lappend(queue, unconstify(MessagePlan *, field->message)),
+							written->message);
+			}
+		}
+	}
+	list_free(queue);
+	pfree(seen);
+}
+
+static bool
+plan_view(ProtoPlan *plan, const ViewType *view, Failure *failure)
+{
+	plan->shown = protobuf_shown_message(plan->reader, view->name, failure);
+	if (plan->shown == NULL)
+		return false;
+	foreach_ptr(ProtoMessage, message, plan->writer->messages)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (message->element.file != plan->writer->file ||
+			!is_shown_message(plan, message, view))
+			continue;
+		plan->roots[message->id] = &plan->messages[plan->shown->id];
+		adapt_to_writer(plan, message);
+		break;
+	}
+	return true;
+}
+
 ProtoPlan *
-protobuf_plan(const ProtoSchema *writer, const ProtoSchema *reader, bool native,
-			  Failure *failure)
+protobuf_plan(const ProtoSchema *writer, const ProtoSchema *reader,
+			  const PlanOptions *options, Failure *failure)
 {
 	ProtoPlan *plan;
 
@@ -135,14 +232,16 @@ protobuf_plan(const ProtoSchema *writer, const ProtoSchema *reader, bool native,
 	*plan = (ProtoPlan){
 		.writer = writer,
 		.reader = reader,
-		.native = native,
+		.native = options->native,
 		.messages = palloc(list_length(reader->messages) * sizeof(MessagePlan)),
-		.roots = palloc(list_length(writer->messages) * sizeof(MessagePlan *))};
+		.roots = palloc0(list_length(writer->messages) * sizeof(MessagePlan *))};
 	foreach_ptr(ProtoMessage, message, reader->messages)
 	{
 		CHECK_FOR_INTERRUPTS();
 		plan_message(plan, message);
 	}
+	if (options->view != NULL)
+		return plan_view(plan, options->view, failure) ? plan : NULL;
 	foreach_ptr(ProtoMessage, message, writer->messages)
 	{
 		const ProtoMessage *read =

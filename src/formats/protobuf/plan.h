@@ -25,7 +25,10 @@ typedef struct FieldPlan
 	int oneof;   /* or -1 */
 	const struct MessagePlan *message;
 	const ProtoEnum *enumeration;
+	const ProtoEnum
+		*written_enumeration; /* in a view, for the numbers that one lacks */
 	const ProtoField *source;
+	bool required;
 } FieldPlan;
 
 typedef struct MessagePlan
@@ -52,14 +55,18 @@ typedef struct ProtoPlan
 	const ProtoSchema *writer;
 	const ProtoSchema *reader; /* maybe the writer */
 	bool native;
-	MessagePlan *messages; /* by the id of the reader's message */
+	const ProtoMessage *shown; /* by a view, or NULL */
+	MessagePlan *messages;     /* by the id of the reader's message */
 	const MessagePlan *
 		*roots; /* by that of the writer's; NULL if the reader lacks it */
 } ProtoPlan;
 
 /* reader may be NULL. */
 extern ProtoPlan *protobuf_plan(const ProtoSchema *writer, const ProtoSchema *reader,
-								bool native, Failure *failure);
+								const PlanOptions *options, Failure *failure);
+
+/* The value of a field that does not occur. */
+extern Value plan_initial_value(const ProtoField *field);
 
 /* Makes out an enum's symbol, or its number if it has none. */
 static inline void

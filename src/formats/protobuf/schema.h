@@ -386,8 +386,8 @@ extern List *protobuf_compare(const ProtoSchema *reader, const ProtoSchema *writ
 
 /* columns.c */
 
-extern bool protobuf_columns(const ProtoSchema *schema, const ValuePath *path,
-							 List **columns, Failure *failure);
+extern bool protobuf_columns(const ProtoSchema *schema, const char *type,
+							 const ValuePath *path, List **columns, Failure *failure);
 
 /* By its key or its JSON name; or NULL. */
 static inline ProtoField *

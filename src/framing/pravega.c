@@ -11,12 +11,9 @@
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
 
-#include "registry/pravega.h"
+#include "framing/pravega.h"
 #include "registry/table_row.h"
 #include "support/byte_order.h"
-
-#define PROTOCOL_VERSION 0x01
-#define HEADER_SIZE (1 + sizeof(int32))
 
 #define CACHE_SLOTS 256
 
@@ -45,6 +42,12 @@ struct EncodingCache
 	MemoryContext context;
 	Encoding *slots[CACHE_SLOTS];
 };
+
+typedef struct Group
+{
+	EncodingCache *cache;
+	const text *name;
+} Group;
 
 EncodingCache *
 encoding_cache_make(MemoryContext context)
@@ -181,75 +184,57 @@ envelope_of(const Encoding *encoding)
 	return (Envelope){.type_name = *encoding->message ? encoding->message : NULL};
 }
 
+/* Pravega's serializer compresses the unused end of its buffer along with the value. */
 static bool
-check_header(const char *data, Size size, Failure *failure)
+open_in_group(const char *naming, void *scope, Message *message, Failure *failure)
 {
-	if (data[0] != PROTOCOL_VERSION)
+	const Group *group = scope;
+	const Encoding *encoding = find_encoding(
+		group->cache, group->name, (int32) read_big_endian32(naming), failure);
+	Payload *payload = &message->payload;
+	StringInfoData original;
+
+	if (encoding == NULL)
+		return false;
+	message->schema_id = encoding->schema_id;
+	payload->envelope = envelope_of(encoding);
+	if (encoding->codec == CODEC_NONE)
+		return true;
+
+	initStringInfo(&original);
+	if (!codec_decompress(encoding->codec, payload->data, payload->size, &original,
+						  failure))
 	{
-		fail_at(failure, 0, ERRCODE_INVALID_BINARY_REPRESENTATION,
-				"event does not start with Pravega's header");
-		failure_detail(failure, "An event starts with 01 and an encoding id.");
-		return failure_hint(failure, "Use schema_registry.decode() for a message in "
-									 "Confluent's framing.");
+		failure->schema_id = message->schema_id;
+		return false;
 	}
-	if (size < HEADER_SIZE)
-	{
-		fail_at(failure, (int64) size, ERRCODE_INVALID_BINARY_REPRESENTATION,
-				"event ends inside its header");
-		return failure_detail(failure, "The header takes %zu bytes.", HEADER_SIZE);
-	}
+	payload->data = original.data;
+	payload->size = original.len;
+	payload->offset = 0;
+	payload->envelope.padded = true;
 	return true;
 }
 
-/* Pravega's serializer compresses the unused end of its buffer along with the value. */
-static Jsonb *
-decode_compressed(Message *message, Codec codec, int32 reader_id, Failure *failure)
+const Framing pravega_framing = {
+	.name = "pravega",
+	.magic = "\x01",
+	.magic_size = 1,
+	.header_size = 1 + sizeof(int32),
+	.open = open_in_group,
+};
+
+bool
+pravega_unframe(EncodingCache *cache, const bytea *event, const text *group,
+				Message *out, Failure *failure)
 {
-	Payload *payload = &message->payload;
-	StringInfoData original;
-	Jsonb *result = NULL;
-
-	initStringInfo(&original);
-	if (codec_decompress(codec, payload->data, payload->size, &original, failure))
-	{
-		payload->data = original.data;
-		payload->size = original.len;
-		payload->offset = 0;
-		payload->envelope.padded = true;
-		result = message_to_jsonb(message, reader_id, failure);
-		if (result == NULL && failure->offset >= 0)
-			failure_detail(failure, "The offset is in the decompressed payload.");
-	}
-	else
-		failure->schema_id = message->schema_id;
-	pfree(original.data);
-	return result;
-}
-
-Jsonb *
-pravega_to_jsonb(EncodingCache *cache, const bytea *event, const text *group,
-				 int32 reader_id, Failure *failure)
-{
-	const char *data = VARDATA_ANY(event);
-	Size size = VARSIZE_ANY_EXHDR(event);
-	const Encoding *encoding;
-	Message message;
-
-	if (!check_header(data, size, failure))
-		return NULL;
-	encoding =
-		find_encoding(cache, group, (int32) read_big_endian32(data + 1), failure);
-	if (encoding == NULL)
-		return NULL;
-
-	message = (Message){.schema_id = encoding->schema_id,
-						.payload = {.data = data + HEADER_SIZE,
-									.size = size - HEADER_SIZE,
-									.offset = HEADER_SIZE,
-									.envelope = envelope_of(encoding)}};
-	if (encoding->codec == CODEC_NONE)
-		return message_to_jsonb(&message, reader_id, failure);
-	return decode_compressed(&message, encoding->codec, reader_id, failure);
+	if (framing_matches(&pravega_framing, VARDATA_ANY(event), VARSIZE_ANY_EXHDR(event)))
+		return framing_open(&pravega_framing, event, &(Group){cache, group}, out,
+							failure);
+	fail_at(failure, 0, ERRCODE_INVALID_BINARY_REPRESENTATION,
+			"event does not start with Pravega's header");
+	failure_detail(failure, "An event starts with 01 and an encoding id.");
+	return failure_hint(failure, "Use schema_registry.decode() for a message in "
+								 "Confluent's framing.");
 }
 
 bool
@@ -257,7 +242,6 @@ pravega_from_jsonb(EncodingCache *cache, const Jsonb *value, const text *group,
 				   int32 encoding_id, StringInfo out, Failure *failure)
 {
 	const Encoding *encoding = find_encoding(cache, group, encoding_id, failure);
-	uint32 id = pg_hton32((uint32) encoding_id);
 	StringInfoData payload;
 	Envelope envelope;
 	Codec codec;
@@ -270,8 +254,7 @@ pravega_from_jsonb(EncodingCache *cache, const Jsonb *value, const text *group,
 	if (!message_encode(value, encoding->schema_id, NULL, &envelope, &payload, failure))
 		return false;
 
-	appendStringInfoChar(out, PROTOCOL_VERSION);
-	appendBinaryStringInfo(out, (const char *) &id, sizeof(id));
+	framing_append_header(&pravega_framing, encoding_id, out);
 	codec_compress(codec, payload.data, payload.len, out);
 	pfree(payload.data);
 	return true;

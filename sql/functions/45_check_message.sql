@@ -12,9 +12,8 @@ BEGIN
     RETURN EXISTS (
         SELECT FROM versions v JOIN schemas s ON s.id = v.schema_id, schemas named
         WHERE v.subject = stored AND NOT v.deleted AND named.id = named_id AND s.format = named.format
-          AND CASE get_byte(message, 0) WHEN 0 THEN false
-                                        WHEN 1 THEN s.guid = named.guid
-                                        ELSE s.fingerprint = named.fingerprint END);
+          AND CASE _framing(message) WHEN 'confluent-guid' THEN s.guid = named.guid
+                                     WHEN 'single-object' THEN s.fingerprint = named.fingerprint END);
 END
 $$;
 COMMENT ON FUNCTION schema_registry._subject_has_schema IS

@@ -1,15 +1,20 @@
 -- Giving an existing view a new query without losing what hangs on it.
 
+CREATE OR REPLACE FUNCTION schema_registry._view_options(view regclass) RETURNS text
+LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'WITH (' || string_agg(format('%I = %L', option_name, option_value), ', ') || ')'
+    FROM pg_class, pg_options_to_table(reloptions)
+    WHERE oid = view
+$$;
+COMMENT ON FUNCTION schema_registry._view_options IS 'internal: the WITH clause of a view, or NULL';
+
 -- CREATE OR REPLACE VIEW resets the options that it does not repeat.
 CREATE OR REPLACE FUNCTION schema_registry._view_statement(view regclass, query text)
 RETURNS text
 LANGUAGE sql STABLE STRICT PARALLEL SAFE
 SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT format('CREATE OR REPLACE VIEW %s %s AS %s', view,
-                  'WITH (' || string_agg(format('%I = %L', option_name, option_value), ', ') || ')', query)
-    FROM pg_class, pg_options_to_table(reloptions)
-    WHERE oid = view
+    SELECT format('CREATE OR REPLACE VIEW %s %s AS %s', view, schema_registry._view_options(view), query)
 $$;
 
 COMMENT ON FUNCTION schema_registry._view_statement(regclass, text) IS
@@ -20,13 +25,16 @@ RETURNS SETOF text
 LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 10
 SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT format('ALTER VIEW %s OWNER TO %s', view, relowner::regrole) FROM pg_class WHERE oid = view
+    SELECT format('ALTER TABLE %s OWNER TO %s', view, relowner::regrole) FROM pg_class WHERE oid = view
   UNION ALL
-    SELECT format('COMMENT ON VIEW %s IS %L', view, obj_description(view, 'pg_class'))
+    SELECT format('COMMENT ON %s %s IS %L', upper((pg_identify_object(classoid, view, 0)).type), view, description)
+    FROM pg_description WHERE classoid = 'pg_class'::regclass AND objoid = view AND objsubid = 0
   UNION ALL
-    SELECT format('COMMENT ON COLUMN %s.%I IS %L', view, attname, col_description(view, attnum))
-    FROM pg_attribute
-    WHERE attrelid = view AND attname = ANY (kept_columns)
+    SELECT format('COMMENT ON COLUMN %s.%I IS %L', view, attname, description)
+    FROM pg_attribute, col_description(view, attnum) description
+    WHERE attrelid = view AND attname = ANY (kept_columns) AND description IS NOT NULL
+  UNION ALL
+    SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid = view
   UNION ALL
     SELECT format('GRANT %s %s ON %s TO %s %s', privilege_type, column_list, view,
                   CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
@@ -67,7 +75,7 @@ BEGIN
             USING ERRCODE = 'dependent_objects_still_exist',
                   DETAIL = format('It uses type %s, through which role %s could run code with your privileges.',
                                   untrusted.type, untrusted.owner),
-                  HINT = 'Call create_view as that role, or drop the object first.';
+                  HINT = 'Call create_typed_view as that role, or drop the object first.';
     END IF;
     RETURN true;
 END
@@ -75,6 +83,80 @@ $$;
 
 COMMENT ON FUNCTION schema_registry._check_safe_to_parse(regclass, oid) IS
     'internal: true, or an error if defining an object again could run the code of a less trusted role';
+
+CREATE OR REPLACE FUNCTION schema_registry._readers(view regclass) RETURNS SETOF regclass
+LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT DISTINCT r.ev_class::regclass
+    FROM pg_depend d JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid
+    WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = view AND r.ev_class <> view AND r.rulename = '_RETURN'
+$$;
+COMMENT ON FUNCTION schema_registry._readers IS 'internal: the views and materialized views whose queries name a view';
+
+CREATE OR REPLACE FUNCTION schema_registry._column_names(view regclass) RETURNS text[]
+LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = view AND attnum > 0)
+$$;
+COMMENT ON FUNCTION schema_registry._column_names IS 'internal: the names of a view''s columns';
+
+-- Filling one again may take hours, so that is left to its owner.
+CREATE OR REPLACE FUNCTION schema_registry._refuse_materialized_readers(view regclass) RETURNS void
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    blockers record;
+BEGIN
+    WITH RECURSIVE readers (reader, depth) AS (
+        SELECT reader, 1 FROM schema_registry._readers(view) reader JOIN pg_class ON oid = reader WHERE relkind = 'm'
+      UNION
+        SELECT next, depth + 1 FROM readers, schema_registry._readers(reader) next WHERE depth < 100
+    )
+    SELECT string_agg(reader::text, ', ' ORDER BY reader::text) FILTER (WHERE is_direct) AS names,
+           string_agg(format('DROP %s %s;', kind, reader), E'\n' ORDER BY depth DESC, reader) AS drops,
+           string_agg(format(E'CREATE %s %s %s AS\n%s\n%s', kind, reader, schema_registry._view_options(reader),
+                             pg_get_viewdef(reader), attachments), E'\n' ORDER BY depth, reader) AS creations
+    INTO blockers
+    FROM (SELECT reader, max(depth) AS depth, min(depth) = 1 AS is_direct FROM readers GROUP BY reader) deepest,
+         upper((pg_identify_object('pg_class'::regclass, reader, 0)).type) kind,
+         LATERAL (SELECT string_agg(rtrim(statement, ' ;') || ';', E'\n')
+                  FROM schema_registry._view_attachments(reader, schema_registry._column_names(reader)) statement) a (attachments);
+
+    IF blockers.names IS NOT NULL THEN
+        RAISE EXCEPTION 'cannot drop or retype columns of view % because other objects depend on it', view
+            USING ERRCODE = 'dependent_objects_still_exist',
+                  DETAIL = format('It is read by materialized view %s.', blockers.names),
+                  HINT = format(E'Run these statements, less any column that is gone:\n%s\n-- Repeat the call here.\n%s',
+                                blockers.drops, blockers.creations);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION schema_registry._refuse_materialized_readers IS
+    'internal: an error with the statements to run, if materialized views keep a view from being rebuilt';
+
+-- The queries go by name, as a rebuild further down changes oids. One statement has
+-- one snapshot, so the query that is checked is the one that is printed.
+CREATE OR REPLACE FUNCTION schema_registry._reader_queries(view regclass) RETURNS jsonb
+LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT jsonb_object_agg(reader::text, pg_get_viewdef(reader))
+               FILTER (WHERE schema_registry._check_safe_to_parse(own.tableoid, own.oid))
+    FROM schema_registry._readers(view) reader JOIN pg_rewrite own ON own.ev_class = reader AND own.rulename = '_RETURN'
+$$;
+COMMENT ON FUNCTION schema_registry._reader_queries IS 'internal: the query of each view that reads a view';
+
+-- Default privileges may grant a new view what had been revoked from the old one.
+CREATE OR REPLACE FUNCTION schema_registry._revoke_defaults(view regclass) RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    role text;
+BEGIN
+    FOR role IN
+        SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+        FROM pg_class, aclexplode(relacl)
+        WHERE oid = view AND grantee <> relowner
+    LOOP
+        EXECUTE format('REVOKE ALL ON %s FROM %s', view, role);
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION schema_registry._revoke_defaults IS 'internal: leave a new relation to its owner alone';
 
 -- A view cannot lose a column or change a column's type. So a new view takes its
 -- name, and the views that read the old one are defined again, over the new one.
@@ -92,52 +174,33 @@ DECLARE
     view_name text := view;
     creation text := schema_registry._view_statement(view, query);
     attachments text[] := ARRAY(SELECT schema_registry._view_attachments(view, kept_columns));
-    dependents jsonb;  -- queries by name, as a rebuild further down changes oids
-    dependent record;
-    retired name := 'retired_view_' || view::oid;
+    readers jsonb;
+    reader record;
     statement text;
     detail text;
 BEGIN
+    PERFORM schema_registry._refuse_materialized_readers(view);
     PERFORM schema_registry._check_safe_to_parse(tableoid, oid)
     FROM (SELECT tableoid, oid FROM pg_attrdef WHERE adrelid = view
           UNION ALL SELECT tableoid, oid FROM pg_trigger WHERE tgrelid = view
           UNION ALL SELECT tableoid, oid FROM pg_rewrite WHERE ev_class = view AND rulename <> '_RETURN') attached;
+    readers := schema_registry._reader_queries(view);
 
-    -- One statement has one snapshot, so the query that is checked is the one that is printed.
-    SELECT jsonb_object_agg(c.oid::regclass::text, pg_get_viewdef(c.oid))
-               FILTER (WHERE schema_registry._check_safe_to_parse(own.tableoid, own.oid))
-    INTO dependents
-    FROM pg_class c JOIN pg_rewrite own ON own.ev_class = c.oid AND own.rulename = '_RETURN'
-    WHERE c.relkind = 'v' AND c.oid <> view AND c.oid IN (
-        SELECT r.ev_class
-        FROM pg_depend d JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid
-        WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = view);
-
-    EXECUTE format('ALTER VIEW %s RENAME TO %I', view, retired);
+    EXECUTE format('ALTER VIEW %s RENAME TO %I', view, 'retired_view_' || view::oid);
     EXECUTE creation;
-
-    -- Default privileges may have granted what had been revoked.
-    FOR statement IN
-        SELECT DISTINCT format('REVOKE ALL ON %s FROM %s', view_name,
-                               CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
-        FROM pg_class, aclexplode(relacl)
-        WHERE oid = view_name::regclass AND grantee <> relowner
-    LOOP
-        EXECUTE statement;
-    END LOOP;
+    PERFORM schema_registry._revoke_defaults(view_name::regclass);
 
     BEGIN
         FOREACH statement IN ARRAY attachments LOOP
             EXECUTE statement;
         END LOOP;
-        FOR dependent IN SELECT key AS name, value AS query FROM jsonb_each_text(dependents) LOOP
-            statement := schema_registry._view_statement(dependent.name::regclass, dependent.query);
+        FOR reader IN SELECT key AS name, value AS query FROM jsonb_each_text(readers) LOOP
+            statement := schema_registry._view_statement(reader.name::regclass, reader.query);
             BEGIN
                 EXECUTE statement;
             EXCEPTION WHEN invalid_table_definition THEN
                 PERFORM schema_registry._rebuild_view(
-                    dependent.name::regclass, dependent.query,
-                    ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = dependent.name::regclass));
+                    reader.name::regclass, reader.query, schema_registry._column_names(reader.name::regclass));
             END;
         END LOOP;
         statement := NULL;
@@ -151,7 +214,7 @@ BEGIN
             USING ERRCODE = 'dependent_objects_still_exist',
                   DETAIL = coalesce(substring(statement FROM '^(.*?)(?: +AS |$)') || ' fails: ' || SQLERRM || '.',
                                     replace(detail, view::text, view_name)),
-                  HINT = 'Change or drop those objects and call create_view again, or give the new view another name.';
+                  HINT = 'Change or drop those objects and repeat the call, or give the new view another name.';
     END;
 END
 $$;

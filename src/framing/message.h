@@ -2,33 +2,11 @@
  * message.h
  *		Decoding and encoding by schema id, in any format.
  */
-#ifndef REGISTRY_MESSAGE_H
-#define REGISTRY_MESSAGE_H
+#ifndef FRAMING_MESSAGE_H
+#define FRAMING_MESSAGE_H
 
+#include "framing/framing.h"
 #include "registry/cache.h"
-
-/* A payload and the schema that wrote it. */
-typedef struct Message
-{
-	int32 schema_id;
-	Payload payload;
-
-	/* The format that the caller requires, or NULL for any. */
-	const Format *format;
-} Message;
-
-static inline bool
-message_is_tombstone(const bytea *framed)
-{
-	return VARSIZE_ANY_EXHDR(framed) == 0;
-}
-
-/* Reads the header of a framed message, which is no tombstone. */
-extern bool message_unframe(const bytea *framed, Message *out, Failure *failure);
-
-/* Describes a payload that has no header. */
-extern void message_from_bare(const bytea *payload, int32 schema_id,
-							  const Format *format, Message *out);
 
 /* As cache_acquire(), for a schema that must have the format, unless that is NULL. */
 extern CachedSchema *message_acquire(int32 id, int32 reader_id, CacheUse use,
@@ -45,12 +23,26 @@ extern CachedSchema *message_decode(const Message *message, int32 reader_id,
 									CacheUse use, const ValuePath *path, Tape *tape,
 									Value *out, Failure *failure);
 
+/* The same with a plan that the caller has acquired. A failure releases it. */
+extern bool message_run_plan(CachedSchema *schema, const Payload *payload,
+							 const ValuePath *path, Tape *tape, Value *out,
+							 Failure *failure);
+
 /* NULL on failure. */
 extern Jsonb *message_to_jsonb(const Message *message, int32 reader_id,
 							   Failure *failure);
 
 /* Appends the bare value, as the format's own decoder would take it. */
 extern bool message_payload(const Message *message, StringInfo out, Failure *failure);
+
+/* The reverse: appends a bare message in Confluent's framing. */
+extern bool message_frame(const Message *message, StringInfo out, Failure *failure);
+
+/*
+ * Checks that a message is well formed, whatever its strings hold, and takes off any
+ * padding. Unless type is NULL, sets it to the name of the type sent, or to NULL.
+ */
+extern bool message_survey(Message *message, const char **type, Failure *failure);
 
 /* Appends the value, after Confluent's header if the envelope asks for that. */
 extern bool message_encode(const Jsonb *value, int32 schema_id, const Format *format,

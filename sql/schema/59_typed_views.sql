@@ -1,0 +1,31 @@
+-- Anyone can write a view that makes a typed view's calls, so nothing here may raise on their arguments.
+CREATE VIEW schema_registry.typed_views AS
+SELECT view, d.source, d.message_column::name, named.subject, named.version, latest.version AS latest_version,
+       d.types IS NULL OR named.version IS DISTINCT FROM latest.version
+           OR to_jsonb(latest.schema_id) IS DISTINCT FROM d.reading -> 'reader' AS needs_refresh,
+       reader.id AS schema_id, schema_registry._strings(d.reading -> 'path') AS path,
+       d.options ->> 'on_error' AS on_error, d.options ->> 'type' AS type,
+       schema_registry._strings(d.reading -> 'also') AS also,
+       (SELECT coalesce(jsonb_object_agg(pair ->> 0, format_type(type, substring(pair ->> 1 FROM '^[0-9]{1,9}$')::int)), '{}')
+        FROM ROWS FROM (jsonb_path_query(d.reading, '$.retyped[*]'), unnest(d.types)) retyped (pair, type)
+        WHERE pair ->> 0 IS NOT NULL) AS column_types,
+       d.reading ->> 'nul' AS nul
+FROM schema_registry._typed_views() view
+CROSS JOIN schema_registry._view_definition(view) d
+LEFT JOIN schema_registry.schemas reader ON reader.id = substring(d.reading ->> 'reader' FROM '^[0-9]{1,10}$')::bigint
+CROSS JOIN LATERAL (
+    SELECT coalesce(d.options ->> 'subject', min(v.subject)) AS subject,
+           coalesce(substring(d.options ->> 'version' FROM '^[0-9]{1,9}$')::int, max(v.version)) AS version
+    FROM schema_registry.versions v
+    WHERE d.types IS NULL AND v.schema_id = reader.id
+      AND NOT EXISTS (SELECT FROM schema_registry.versions other WHERE other.schema_id = v.schema_id AND other.subject <> v.subject)
+) named
+CROSS JOIN schema_registry._version_with_type(
+    named.subject, d.options ->> 'type', schema_registry._pinned_type(d.reading, named.subject)) latest
+WHERE d.source IS NOT NULL;
+COMMENT ON VIEW schema_registry.typed_views IS 'every typed view, with its arguments and whether it is behind';
+SELECT schema_registry._revoke_defaults('schema_registry.typed_views');
+GRANT SELECT ON schema_registry.typed_views TO PUBLIC;
+
+CREATE EVENT TRIGGER schema_registry_after_drop ON sql_drop EXECUTE FUNCTION schema_registry._after_drop();
+COMMENT ON EVENT TRIGGER schema_registry_after_drop IS 'drops the statistics of a typed view with the view';

@@ -1,0 +1,151 @@
+/*
+ * decode.c
+ *		From a message's JSON text to Values.
+ *
+ * The text does not say which type it is. So a view goes by the title of the
+ * writer's schema or, where that has several types, by the one that the value meets.
+ */
+#include "postgres.h"
+
+#include "formats/json_schema/decode.h"
+#include "formats/json_schema/defaults.h"
+#include "formats/json_schema/events.h"
+#include "formats/json_schema/payload.h"
+
+typedef struct JsonPlan
+{
+	const Defaults *defaults;        /* or NULL */
+	const Defaults *branch_defaults; /* likewise */
+	List *branches;                  /* the writer's JsonEvents */
+	const char *title;               /* the writer's, or NULL */
+
+	/* Set if some messages are not of a view's type: all but those that meet branch. */
+	const char *shown;
+	const JsonEvent *branch; /* or NULL */
+} JsonPlan;
+
+static bool
+goes_by(const EventType *shown, const ViewType *view, const char *name)
+{
+	return strcmp(shown->name, name) == 0 || names_include(shown->aliases, name) ||
+		   names_include(view->former_names, name);
+}
+
+static const JsonEvent *
+find_counterpart(const List *branches, const EventType *shown)
+{
+	const JsonEvent *found = json_event_named(branches, shown->name);
+
+	foreach_ptr(char, alias, shown->aliases)
+	{
+		if (found == NULL)
+			found = json_event_named(branches, alias);
+	}
+	return found;
+}
+
+static void
+plan_view(JsonPlan *plan, const JsonSchema *writer, const JsonSchema *reader,
+		  const ViewType *view)
+{
+	List *reader_branches = json_schema_branches(reader);
+	const JsonEvent *branch = json_event_named(reader_branches, view->name);
+	EventType shown =
+		branch != NULL ? branch->type : (EventType){json_schema_title(reader)};
+
+	if (shown.name == NULL || (branch == NULL && reader_branches != NIL))
+		return;
+	if (plan->title == NULL && plan->branches == NIL)
+	{
+		/* The writer names nothing, so only the reader can tell the types apart. */
+		plan->branches = reader_branches;
+		if (branch == NULL)
+			return;
+	}
+
+	plan->branch = find_counterpart(plan->branches, &shown);
+	if (plan->branch != NULL || plan->title == NULL ||
+		!goes_by(&shown, view, plan->title))
+		plan->shown = pstrdup(shown.name);
+	if (branch != NULL && writer != reader)
+		plan->branch_defaults =
+			defaults_plan(plan->branches != reader_branches && plan->branch != NULL
+							  ? &plan->branch->schema
+							  : writer,
+						  &branch->schema);
+}
+
+void *
+json_plan(const void *writer, const void *reader, const PlanOptions *options,
+		  Failure *failure)
+{
+	JsonPlan *plan = palloc(sizeof(JsonPlan));
+	const char *title = json_schema_title(writer);
+
+	*plan =
+		(JsonPlan){.defaults = reader != NULL ? defaults_plan(writer, reader) : NULL,
+				   .branches = json_schema_branches(writer),
+				   .title = title != NULL ? pstrdup(title) : NULL};
+	if (options->view != NULL)
+		plan_view(plan, writer, reader != NULL ? reader : writer, options->view);
+	return plan;
+}
+
+bool
+json_plan_stands_alone(const void *opaque)
+{
+	const JsonPlan *plan = opaque;
+
+	return plan->defaults == NULL && plan->branch_defaults == NULL &&
+		   plan->branches == NIL;
+}
+
+/* The branch that a payload meets. NULL on failure. */
+static const JsonEvent *
+sent_branch(const JsonPlan *plan, const Payload *payload, const Value *value,
+			Failure *failure)
+{
+	const Jsonb *jsonb = payload->envelope.nul != NULL && payload->envelope.nul->met
+							 ? json_payload_for_comparing(payload, failure)
+							 : value_to_jsonb(value, failure);
+
+	return jsonb != NULL ? json_event_of(plan->branches, jsonb, failure) : NULL;
+}
+
+static bool
+check_type(const JsonPlan *plan, const Payload *payload, const Value *value,
+		   Failure *failure)
+{
+	const JsonEvent *sent;
+
+	if (plan->branches == NIL)
+		return fail_other_type(failure, plan->title, plan->shown);
+	sent = sent_branch(plan, payload, value, failure);
+	return sent != NULL && (sent == plan->branch ||
+							fail_other_type(failure, sent->type.name, plan->shown));
+}
+
+bool
+json_decode(const void *opaque, const Payload *payload, Tape *tape, Value *out,
+			Failure *failure)
+{
+	const JsonPlan *plan = opaque;
+
+	return json_payload_read(payload, tape, out, failure) &&
+		   (plan->shown == NULL || check_type(plan, payload, out, failure)) &&
+		   defaults_apply(plan->defaults, tape, out, failure) &&
+		   defaults_apply(plan->branch_defaults, tape, out, failure);
+}
+
+const char *
+json_sent_type(const void *opaque, const Payload *payload, const Value *value)
+{
+	const JsonPlan *plan = opaque;
+	const JsonEvent *sent;
+	Failure failure;
+
+	if (plan->branches == NIL)
+		return plan->title;
+	sent = sent_branch(plan, payload, value, &failure);
+	return sent != NULL ? sent->type.name : NULL;
+}

@@ -1,0 +1,37 @@
+/*
+ * shared_row.h
+ *		One pass over a message for all the columns of a view's row.
+ */
+#ifndef VIEWS_SHARED_ROW_H
+#define VIEWS_SHARED_ROW_H
+
+#include "fmgr.h"
+
+#include "views/row.h"
+
+/* How every function in a typed view's query begins. Only _field() has the last three.
+ */
+typedef enum ViewArgument
+{
+	VIEW_MESSAGE,
+	VIEW_READING,
+	VIEW_TYPES, /* of the reading's retyped columns */
+	VIEW_PATH,
+	VIEW_RESULT_TYPE,
+	VIEW_SOURCE
+} ViewArgument;
+
+typedef struct RowOutcome
+{
+	RowVerdict verdict;
+	Failure failure; /* unless the row is good */
+} RowOutcome;
+
+/*
+ * What becomes of the message of such a call, or NULL for a tombstone. It lasts until
+ * the next call. Unless field is NULL, sets it to the column that the call names, in
+ * the current memory context.
+ */
+extern const RowOutcome *shared_row_read(FunctionCallInfo fcinfo, NullableDatum *field);
+
+#endif
