@@ -115,7 +115,8 @@ BEGIN
         holder := (_version(stored, (entry -> 'version')::integer, deleted => true)).schema_id;
         IF holder <> candidate.id THEN
             RAISE EXCEPTION 'version % of subject "%" already has schema id %', entry -> 'version', stored, holder
-                USING ERRCODE = 'object_not_in_prerequisite_state', CONSTRAINT = 'operation_not_permitted';
+                USING ERRCODE = 'object_not_in_prerequisite_state', CONSTRAINT = 'operation_not_permitted',
+                      HINT = 'If the source has used the number again, remove the version here with delete_version.';
         ELSIF holder IS NULL THEN
             INSERT INTO subjects (name, changed_at) VALUES (stored, now()) ON CONFLICT DO NOTHING;
             INSERT INTO versions (subject, version, schema_id, deleted, registered_at)

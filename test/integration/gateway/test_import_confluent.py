@@ -14,7 +14,6 @@ from support.database import connect
 from support.gateway import record, running_gateway
 from support.registry_front import BASIC, BEARER, client_certificate, running_front
 
-SCRIPT = Path(__file__).parents[3] / "scripts/import-confluent"
 V1 = record(id="long")
 V2 = record(id="long", note=("string", "déjà \\ \0 \n"))
 ODD_SUBJECT = "l'été/注文 \\. :x"
@@ -22,9 +21,8 @@ ODD_SUBJECT = "l'été/注文 \\. :x"
 
 def run(db, *arguments, status=0, **variables):
     environment = {**os.environ, "PGDATABASE": db.info.dbname, **variables}
-    result = subprocess.run(
-        [SCRIPT, *arguments], capture_output=True, text=True, env=environment, timeout=300
-    )
+    command = [Path(os.environ["SERVER_BINDIR"], "import-confluent"), *arguments]
+    result = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300)
     assert result.returncode == status, result.stdout + result.stderr
     assert "Traceback" not in result.stderr
     return result.stdout + result.stderr
