@@ -33,11 +33,10 @@ END
 $$;
 GRANT USAGE ON SCHEMA schema_registry_kafka TO PUBLIC;
 
--- Views call this, so it is made with them. From version 16 a member may have neither the role's
--- privileges nor the right to take it on.
+-- Views call this, so it is made with them. From version 16 a member may lack the right to take on the role.
 CREATE FUNCTION schema_registry_kafka.belongs_to(owner name) RETURNS boolean
 LANGUAGE sql STABLE STRICT PARALLEL SAFE
 RETURN pg_has_role(coalesce(to_regrole(quote_ident(owner))::oid, 0),
-                   CASE WHEN current_setting('server_version_num')::int < 160000 THEN 'MEMBER' ELSE 'USAGE, SET' END);
+                   CASE WHEN current_setting('server_version_num')::int < 160000 THEN 'MEMBER' ELSE 'SET' END);
 COMMENT ON FUNCTION schema_registry_kafka.belongs_to IS
     'internal: whether the current role may act for another; for one that is gone, only a superuser may';

@@ -6,6 +6,7 @@ DROP FUNCTION schema_registry._rest_get_schema, schema_registry._rest_get_versio
 DROP FUNCTION schema_registry._view_columns, schema_registry._view_query;
 
 -- @include sql/schema/70_kafka_schema.sql
+-- @include sql/schema/71_sinks.sql
 -- @include sql/schema/76_relays.sql
 -- @include sql/schema/78_mirror.sql
 -- @include sql/schema/98_kafka_privileges.sql
