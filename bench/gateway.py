@@ -1,4 +1,4 @@
-"""Fetching schemas by id over 64 connections: wrk through the gateway, beside pgbench with the same SQL."""
+"""Fetching schemas by id over 64 connections: wrk through the gateway, beside pgbench."""
 
 import json
 import re
@@ -72,13 +72,13 @@ def main() -> None:
 
     rates = {
         "gateway, GET /schemas/ids/{id}": max(load["requests"] / load["seconds"] for load in loads),
-        "pgbench, the same SQL": max(same_sql),
+        "pgbench, the same reply from SQL": max(same_sql),
         "pgbench, only the text by primary key": max(plain_sql),
     }
     harness.report(
         f"Fetch by id, {CONNECTIONS} connections",
-        ["", "a second", "against the same SQL"],
-        [[name, f"{rate:,.0f}", f"{rate / max(same_sql):.2f}x"] for name, rate in rates.items()],
+        ["", "a second", "against the primary key"],
+        [[name, f"{rate:,.0f}", f"{rate / max(plain_sql):.2f}x"] for name, rate in rates.items()],
     )
     figures = {
         "requests": f"{sum(load['requests'] for load in loads):,}",

@@ -88,12 +88,11 @@ $$;
 COMMENT ON FUNCTION schema_registry._rest_styled IS
     'internal: a version as the parameters format and referenceFormat ask for it';
 
--- json_strip_nulls over the whole would unescape the schema and escape it again.
-CREATE OR REPLACE FUNCTION schema_registry._rest_json(
-    entry schema_registry.history, max_id integer DEFAULT NULL, aliases text[] DEFAULT NULL)
-RETURNS json
+-- json_strip_nulls over the whole would unescape the schema and escape it again, and a cast to json would parse it.
+CREATE OR REPLACE FUNCTION schema_registry._rest_json_text(entry schema_registry.history, max_id integer, aliases text[])
+RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN ('{' || concat_ws(',',
+RETURN '{' || concat_ws(',',
     '"subject":' || to_json((entry).subject)::text,
     '"version":' || (entry).version::text,
     '"id":' || (entry).schema_id::text,
@@ -105,5 +104,12 @@ RETURN ('{' || concat_ws(',',
     '"schema":' || to_json((entry).definition)::text,
     '"deleted":' || (entry).deleted::text,
     '"maxId":' || max_id::text,
-    '"aliases":' || to_json(aliases)::text) || '}')::json;
-COMMENT ON FUNCTION schema_registry._rest_json IS 'internal: a version as JSON, without its NULL fields';
+    '"aliases":' || to_json(aliases)::text) || '}';
+COMMENT ON FUNCTION schema_registry._rest_json_text IS 'internal: a version as JSON, without its NULL fields';
+
+CREATE OR REPLACE FUNCTION schema_registry._rest_json(
+    entry schema_registry.history, max_id integer DEFAULT NULL, aliases text[] DEFAULT NULL)
+RETURNS json
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN schema_registry._rest_json_text(entry, max_id, aliases)::json;
+COMMENT ON FUNCTION schema_registry._rest_json IS 'internal: the same, of type json';

@@ -63,7 +63,7 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp
 SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 BEGIN
     RETURN array_to_string(ARRAY(
-        SELECT (SELECT reply FROM (SELECT _rest_json(h)::text FROM _rest_direct_holder(w.id, w.stored) h
+        SELECT (SELECT reply FROM (SELECT _rest_json_text(h, NULL, NULL) FROM _rest_direct_holder(w.id, w.stored) h
                                    WHERE octet_length(h.definition) <= 65536 OFFSET 0) r (reply)
                 WHERE octet_length(reply) <= 65536)
         FROM (SELECT (pair -> 0)::integer, CASE WHEN pair ->> 1 <> '' THEN _subject(pair ->> 1) END
