@@ -71,6 +71,7 @@ CREATE OR REPLACE FUNCTION schema_registry.register_format(
 RETURNS void
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp AS $$
 BEGIN
+    PERFORM _check_triggers_fire();
     INSERT INTO formats AS f
     VALUES (name, _format_function(name, 'decoder', decoder), _format_function(name, 'encoder', encoder),
             _format_function(name, 'checker', checker))

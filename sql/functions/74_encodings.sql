@@ -95,6 +95,7 @@ BEGIN
         END IF;
     END LOOP;
 
+    PERFORM _check_triggers_fire();
     IF existing IS NOT NULL THEN
         RAISE EXCEPTION 'this schema and codec already have encoding id % in group "%"', existing, group_name
             USING ERRCODE = 'object_not_in_prerequisite_state', CONSTRAINT = 'operation_not_permitted',

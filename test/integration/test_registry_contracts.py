@@ -190,6 +190,11 @@ def test_a_session_without_triggers_is_told_so(db, registry):
     registry.register("s", V1)
     db.execute("SET session_replication_role = replica")
     assert registry.register("s", V1) == 1
-    for call in (("register", "s", V2), ("set_mode", "t", "READONLY")):
+    for call in (
+        ("register", "s", V2),
+        ("set_mode", "t", "READONLY"),
+        ("encoding_id", "group", 1, "none", None, None),
+        ("register_format", "TEXT", "convert_from(bytea, name)"),
+    ):
         error = registry.error(*call)
         assert (error.sqlstate, "session_replication_role" in error.message_primary) == ("55000", True)
