@@ -85,6 +85,16 @@ END
 $$;
 COMMENT ON FUNCTION schema_registry._retagged IS 'internal: the text of a schema with tags added, and then removed';
 
+CREATE OR REPLACE FUNCTION schema_registry._check_field_names(candidate schema_registry.schemas) RETURNS void
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $body$
+BEGIN
+    PERFORM _require(NOT starts_with(e.top_level_name, '$$'), 'schema',
+                     format('Under validateFields, property %s cannot start with "$$".', to_json(e.top_level_name)))
+    FROM _entities(candidate) e WHERE e.top_level_name IS NOT NULL;
+END
+$body$;
+COMMENT ON FUNCTION schema_registry._check_field_names IS 'internal: refuses the names that validateFields rules out';
+
 CREATE OR REPLACE FUNCTION schema_registry._reserved_names(metadata jsonb) RETURNS SETOF text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 5
 BEGIN ATOMIC
@@ -105,6 +115,7 @@ BEGIN
     IF NOT (_settings(subject)).config @> '{"validateFields": true}' THEN
         RETURN;
     END IF;
+    PERFORM _check_field_names(candidate);
     previous := _version(subject, nullif(only_version, 0), deleted => false);
 
     RETURN QUERY

@@ -99,6 +99,16 @@ def test_a_reservation_is_inherited_and_stays(db, registry):
     assert registry.register_version("s", V2, metadata={}, force=True)["version"] == 2
 
 
+def test_validate_fields_keeps_two_dollars_from_a_top_level_property(registry):
+    schema = '{"properties": {"$$id": {}}}'
+    assert registry.register("unchecked", schema, "JSON") == 1
+    registry.set_config("s", {"validateFields": True})
+    for call in ("register", "check_compatibility"):
+        error = registry.error(call, "s", schema, "JSON")
+        assert (error.sqlstate, '"$$id"' in error.message_detail) == ("22023", True)
+    assert registry.register("s", f'{{"properties": {{"$id": {schema}}}}}', "JSON") == 2
+
+
 DEFAULTS = [
     ('"double"', "0", "0.0"),
     ('"double"', "12345678", "1.2345678E7"),
