@@ -111,6 +111,18 @@ $$;
 COMMENT ON FUNCTION schema_registry._rest_metadata IS
     'internal: metadata without unknown members, which the REST API ignores';
 
+CREATE OR REPLACE FUNCTION schema_registry._rest_refs(refs jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = schema_registry, pg_temp AS $$
+BEGIN
+    PERFORM _rest_ignore('reference member', key)
+    FROM jsonb_path_query(refs, 'strict $[*] ? (@.type() == "object")') ref,
+         jsonb_object_keys(ref - '{name,subject,version}'::text[]) key
+    LIMIT 10;
+    RETURN refs;
+END
+$$;
+COMMENT ON FUNCTION schema_registry._rest_refs IS 'internal: references, after a word about their unknown members';
+
 CREATE OR REPLACE FUNCTION schema_registry._rest_text(schema text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN ltrim(schema, E' \t\r\n') <> '' THEN schema END;
@@ -127,8 +139,8 @@ BEGIN
         RAISE EXCEPTION 'no version has an empty schema'
             USING ERRCODE = 'undefined_object', CONSTRAINT = 'schema_not_found';
     END IF;
-    RETURN _rest_json(_rest_styled(
-        lookup_version(subject, schema, format, refs, normalized, _rest_metadata(metadata), rule_set, deleted), style));
+    RETURN _rest_json(_rest_styled(lookup_version(subject, schema, format, _rest_refs(refs), normalized,
+                                                  _rest_metadata(metadata), rule_set, deleted), style));
 END
 $$;
 COMMENT ON FUNCTION schema_registry._rest_lookup IS 'internal: POST /subjects/{subject}';
@@ -146,7 +158,7 @@ DECLARE
 BEGIN
     given.definition := _rest_text(schema);
     given.format := format;
-    given.refs := refs;
+    given.refs := _rest_refs(refs);
     IF retagging OR propagate_tags THEN
         given := _rest_tagged(_subject(subject), given, tags_to_add, tags_to_remove, propagate_tags);
     END IF;
@@ -186,8 +198,8 @@ RETURN ARRAY(
     SELECT pg_catalog.format('{errorType:%s, description:%s, path:%s, direction:%s, oldSchemaVersion:%s}',
                              to_json(p.rule), to_json(p.message), to_json(p.path), to_json(p.direction),
                              p.version)
-    FROM schema_registry.check_version(subject, coalesce(schema, ''), format, refs, normalized,
-                                       schema_registry._rest_metadata(metadata), version) p);
+    FROM schema_registry.check_version(subject, coalesce(schema, ''), format, schema_registry._rest_refs(refs),
+                                       normalized, schema_registry._rest_metadata(metadata), version) p);
 COMMENT ON FUNCTION schema_registry._rest_problems IS 'internal: each incompatibility as a message';
 
 CREATE OR REPLACE FUNCTION schema_registry._rest_check(

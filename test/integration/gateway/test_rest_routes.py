@@ -365,6 +365,10 @@ def test_a_schema_with_an_escaped_nul(gateway):
     assert gateway.get(f"/schemas/ids/{gateway.register('decimals', schema)}")["schema"] == schema
 
 
+def test_a_subject_that_is_too_long(gateway):
+    assert gateway.error("POST", f"/subjects/{'x' * 8000}/versions", {"schema": V1}) == 42208
+
+
 def test_a_lookup_finds_what_a_version_inherited(gateway):
     gateway.ok("PUT", "/config/orders", {"overrideMetadata": {"properties": {"tier": "gold"}}})
     gateway.register("orders", V1, metadata={"properties": {"team": "a"}}, ruleSet={"domainRules": [rule("r")]})
@@ -448,6 +452,12 @@ def test_the_server_describes_itself(db, gateway):
         ("PUT", "/config", {"normalise": True}, "ignored the member 'normalise'"),
         ("POST", "/subjects/t/versions", {"schema": V1, 'r\r\n"é': 1}, "ignored the member 'r??'??'"),
         ("POST", "/subjects/t/versions", {"schema": V1, "metadata": {"x": 1}}, "ignored the metadata member 'x'"),
+        (
+            "POST",
+            "/subjects/t/versions",
+            {"schema": '"Order"', "references": [{"name": "Order", "subject": "orders", "version": 1, "id": 1}]},
+            "ignored the reference member 'id'",
+        ),
     ],
 )
 def test_nothing_is_ignored_without_a_word(orders, method, path, body, warning):
