@@ -14,14 +14,19 @@
 /* A write may wait long for the registry's lock, so writers get half of the pool. */
 static sem_t writers;
 
-/* Parsing and sending take several times a body's size, so large ones take turns. */
-static sem_t large_bodies;
+/*
+ * Parsing and sending take several times a body's size, so large ones take turns.
+ * A write may wait during its turn, and no read must wait for that.
+ */
+static sem_t large_reads;
+static sem_t large_writes;
 
 void
 call_init(void)
 {
 	sem_init(&writers, 0, Max(options.pool_size / 2, 1));
-	sem_init(&large_bodies, 0, 1);
+	sem_init(&large_reads, 0, 1);
+	sem_init(&large_writes, 0, 1);
 }
 
 /*
@@ -52,12 +57,14 @@ call_in_session(Request *request, Access access)
 static void
 call(Request *request, Access access)
 {
+	sem_t *turn = access == ACCESS_WRITE ? &large_writes : &large_reads;
+
 	if (request->body.len <= LARGE_CALL_BYTES)
 		call_in_session(request, access);
-	else if (gate_enter(&large_bodies, request->deadline))
+	else if (gate_enter(turn, request->deadline))
 	{
 		call_in_session(request, access);
-		sem_post(&large_bodies);
+		sem_post(turn);
 	}
 	else
 		reply_error(&request->reply, ERROR_TIMEOUT,

@@ -119,6 +119,18 @@ def test_waiting_writers_leave_connections_to_readers(db):
             assert [writer.result() for writer in writers] == [3] * 12
 
 
+def test_a_large_write_that_waits_delays_no_large_lookup(db, gateway):
+    body = {"schema": '"string"' + " " * 2 * MEGABYTE}
+    gateway.register("known", '"string"')
+    with ThreadPoolExecutor() as threads:
+        with registry_locked(db) as wait_for_request:
+            writer = threads.submit(gateway.ok, "POST", REGISTER, body)
+            wait_for_request()
+            assert gateway.ok("POST", "/subjects/known", body)["id"] == 1
+            assert not writer.done()
+        assert writer.result()["id"] == 1
+
+
 @pytest.mark.parametrize("ending", ["timeout", "terminate", "kill"])
 def test_a_write_that_was_given_up_never_commits(db, ending):
     timeout = 2 if ending == "timeout" else 100
@@ -152,8 +164,9 @@ def test_headers_that_trickle_in_are_cut_off(db):
 
 def test_large_bodies_at_once_keep_to_the_stated_bound(gateway):
     body = json.dumps({"schema": "x" * 16 * MEGABYTE}).encode()
+    check = f"/compatibility{REGISTER}"
     with ThreadPoolExecutor(24) as threads:
-        codes = set(threads.map(lambda _: gateway.error("POST", REGISTER, body), range(24)))
+        codes = set(threads.map(lambda path: gateway.error("POST", path, body), [REGISTER, check] * 12))
     assert {42209} <= codes <= {42209, 503}
     assert peak_memory(gateway) < 400 * MEGABYTE
     assert gateway.error("POST", REGISTER, body) == 42209
