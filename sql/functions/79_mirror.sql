@@ -40,9 +40,17 @@ END
 $$;
 COMMENT ON FUNCTION schema_registry._mirror_start IS 'internal: prepares to follow the registry at a URL';
 
+CREATE OR REPLACE FUNCTION schema_registry._mirror_sink_subjects() RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = schema_registry, pg_temp AS $$
+    SELECT DISTINCT _canonical(subjects.name)
+    FROM schema_registry_kafka.sinks s JOIN schema_registry_kafka.offsets o ON o.sink = s.name,
+         LATERAL (VALUES (_sink_subject(s, o.topic)), (o.topic || '-key')) subjects (name)
+$$;
+COMMENT ON FUNCTION schema_registry._mirror_sink_subjects IS 'internal: the subjects of the topics that sinks read';
+
 CREATE OR REPLACE FUNCTION schema_registry._mirror_subjects() RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = schema_registry, pg_temp AS $$
-    SELECT DISTINCT v.subject FROM versions v WHERE v.subject <> ''
+    SELECT v.subject FROM versions v WHERE v.subject <> '' UNION SELECT _mirror_sink_subjects()
 $$;
 COMMENT ON FUNCTION schema_registry._mirror_subjects IS 'internal: the subjects to watch in the other registry';
 
@@ -72,8 +80,7 @@ COMMENT ON FUNCTION schema_registry._mirror_path IS 'internal: the path of a req
  * Older servers do not mark deleted versions, so a subject is listed twice. The live
  * versions are asked for second, or one registered in between would seem deleted.
  */
-CREATE OR REPLACE FUNCTION schema_registry._mirror_leads(
-    from_kind text, from_subject text, from_key text, wanted text[], replies jsonb)
+CREATE OR REPLACE FUNCTION schema_registry._mirror_leads(from_kind text, from_subject text, from_key text, replies jsonb)
 RETURNS TABLE (kind text, subject text, key text)
 LANGUAGE plpgsql STABLE SET search_path = schema_registry, pg_temp AS $$
 DECLARE
@@ -93,7 +100,7 @@ BEGIN
         RETURN QUERY SELECT lead.kind, holder.name, lead.key
         FROM (SELECT name, h ->> 'version' AS version
               FROM jsonb_array_elements(reply) h, _canonical(h ->> 'subject') name
-              ORDER BY 'subject:' || name <> ALL (wanted) AND _next_version(name) = 1
+              ORDER BY name NOT IN (SELECT _mirror_sink_subjects()) AND _next_version(name) = 1
               FETCH FIRST ROW WITH TIES) holder,
              LATERAL (VALUES ('version', holder.version), ('subject', NULL)) lead (kind, key);
     ELSIF from_kind = 'subject' THEN
@@ -132,6 +139,7 @@ CREATE OR REPLACE FUNCTION schema_registry._mirror_import(registry text, entries
 LANGUAGE plpgsql STRICT SET search_path = schema_registry, pg_temp AS $$
 DECLARE
     detail text;
+    hint text;
 BEGIN
     -- A frozen registry is no conflict, and must only make the sink wait.
     PERFORM _check_writable(e ->> 'subject') FROM jsonb_array_elements(entries) e
@@ -140,9 +148,9 @@ BEGIN
     BEGIN
         PERFORM import(entries);
     EXCEPTION WHEN data_exception OR undefined_object OR object_not_in_prerequisite_state OR program_limit_exceeded THEN
-        GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
-        RETURN format('could not copy from the registry at %s: %s (%s)', registry, SQLERRM,
-                      regexp_replace(detail, '^Entry [^,]*, |[.]$', '', 'g'));
+        GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+        RETURN format('Could not copy from the registry at %s: %s (%s). %s', registry, SQLERRM,
+                      regexp_replace(detail, '^Entry [^,]*, |[.]$', '', 'g'), hint);
     END;
     INSERT INTO schema_registry_kafka.confirmed_ids_for_admins
     SELECT (e -> 'id')::integer, registry FROM jsonb_array_elements(entries) e ON CONFLICT DO NOTHING;
@@ -167,7 +175,7 @@ CREATE OR REPLACE FUNCTION schema_registry._mirror_step(
     registry text, sink text, wanted text[], replies jsonb, OUT paths json, OUT absent text[], OUT conflict text)
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp SET jit = off AS $$
 DECLARE
-    context text := ':.:';
+    context text := _context((SELECT _canonical(s.subject) FROM schema_registry_kafka.sinks s WHERE s.name = sink));
     entries jsonb;
 BEGIN
     PERFORM _mirror_check_closed();
@@ -177,7 +185,7 @@ BEGIN
         FROM unnest(wanted) want, split_part(want, ':', 1) kind, substring(want, ':(.*)') key
         WHERE want NOT LIKE 'id:-%'
         UNION
-        SELECT lead.* FROM requests r, _mirror_leads(r.kind, r.subject, r.key, wanted, replies) lead
+        SELECT lead.* FROM requests r, _mirror_leads(r.kind, r.subject, r.key, replies) lead
     )
     SELECT json_agg(path) FILTER (WHERE NOT replies ? path), jsonb_agg(entry) FILTER (WHERE entry IS NOT NULL)
     INTO paths, entries
