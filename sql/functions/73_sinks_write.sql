@@ -167,14 +167,15 @@ COMMENT ON FUNCTION schema_registry._sink_advance IS 'internal: stores how far a
 
 /*
  * Each partition goes on from its first offset to its next; ends are where the partitions end.
- * absent is NULL unless the program has --registry: see _sink_missing.
+ * absent is NULL unless the program has --registry: see _sink_missing. A plan made for
+ * the arguments would hold a copy of the records.
  */
 CREATE OR REPLACE FUNCTION schema_registry._sink_write(
     sink text, generation bigint, topic text, partitions integer[], firsts bigint[], nexts bigint[], ends bigint[],
     records bytea, absent text[])
 RETURNS TABLE (partition integer, next_offset bigint, state text, error text, written bigint, rejected bigint,
                missing text[])
-LANGUAGE plpgsql SET search_path = schema_registry, pg_temp SET jit = off AS $$
+LANGUAGE plpgsql SET search_path = schema_registry, pg_temp SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 #variable_conflict use_variable
 DECLARE
     s schema_registry_kafka.sinks := _sink_enter(sink, generation);

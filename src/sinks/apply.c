@@ -19,8 +19,11 @@
 #include "sinks/sink.h"
 #include "support/compat.h"
 
-/* Small messages can decode to large rows, so a batch may be written in parts. */
-#define PART_BYTES ((Size) 64 * 1024 * 1024)
+/*
+ * A batch is written in parts, since small messages can decode to large rows. A small
+ * part reuses memory that is at hand, and a large one folds more changes to each key.
+ */
+#define PART_BYTES(sink) ((Size) (sink_is_keyed(sink) ? 32 : 1) * 1024 * 1024)
 #define PART_CHANGES 16384
 
 typedef struct Partition
@@ -166,7 +169,8 @@ read_part(Batch *batch)
 	Record record;
 
 	while (batch->count < PART_CHANGES &&
-		   MemoryContextMemAllocated(batch->part_memory, false) < PART_BYTES &&
+		   MemoryContextMemAllocated(batch->part_memory, false) <
+			   PART_BYTES(batch->sink) &&
 		   records_next(&batch->records, &record))
 	{
 		if (record.offset >= partition_of(batch, &record)->next_offset)
@@ -354,9 +358,11 @@ schema_registry_sink_apply(PG_FUNCTION_ARGS)
 	Batch batch = {.records = records_open(PG_GETARG_BYTEA_PP(1))};
 	int settings = NewGUCNestLevel();
 
-	/* The table's triggers get the path that a new session would have, not ours. */
+	/* The table's triggers get the settings that a new session would have, not ours. */
 	set_config_option("search_path", NULL, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
 					  true, 0, false);
+	set_config_option("plan_cache_mode", NULL, PGC_USERSET, PGC_S_SESSION,
+					  GUC_ACTION_SAVE, true, 0, false);
 	batch.sink = sink_open(PG_GETARG_TEXT_PP(0));
 	batch.stop_on_error = plan_flag(batch.sink->plan, "stop_on_error");
 	read_partitions(&batch);
