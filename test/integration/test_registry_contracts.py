@@ -23,9 +23,14 @@ def reserving(names):
 
 
 def test_a_rule_set_has_one_spelling(registry):
-    spellings = [BARE_RULES, {"domainRules": [rule("r", tags=[], params={}, doc="", expr=None)], "migrationRules": []}]
+    spellings = [
+        BARE_RULES,
+        {"domainRules": [rule("r", tags=[], params={}, doc="", expr=None)], "migrationRules": []},
+    ]
     entries = [registry.register_version(f"s{n}", V1, rule_set=rules) for n, rules in enumerate(spellings)]
-    assert [(entry["schema_id"], entry["rule_set"]) for entry in entries] == [(1, {"domainRules": [rule("r")]})] * 2
+    assert [(entry["schema_id"], entry["rule_set"]) for entry in entries] == [
+        (1, {"domainRules": [rule("r")]})
+    ] * 2
 
 
 @pytest.mark.parametrize(
@@ -33,7 +38,10 @@ def test_a_rule_set_has_one_spelling(registry):
     [
         (BARE_RULES, "rTRANSFORMWRITEREADCEL"),
         ({"domainRules": [rule("r", disabled=True)]}, "rTRANSFORMWRITEREADCEL\x01"),
-        ({"domainRules": [rule("r", tags=["b", "a"], params={"k": 1}, expr="e")]}, "rTRANSFORMWRITEREADCELabk1e"),
+        (
+            {"domainRules": [rule("r", tags=["b", "a"], params={"k": 1}, expr="e")]},
+            "rTRANSFORMWRITEREADCELabk1e",
+        ),
         (
             {**BARE_RULES, "migrationRules": [rule("m", mode="UPGRADE")], "enableAt": "CLIENT"},
             "mTRANSFORMUPGRADECELrTRANSFORMWRITEREADCELCLIENT",
@@ -67,7 +75,10 @@ def test_invalid_rule_sets(registry):
     [
         ("AVRO", record(a="int", n=json.loads(record("Inner", deep="int")))),
         ("JSON", '{"properties": {"a": {}, "n": {"properties": {"deep": {}}}}}'),
-        ("PROTOBUF", "message M { message N { optional int32 deep = 1; } } message O { optional int32 a = 1; }"),
+        (
+            "PROTOBUF",
+            "message M { message N { optional int32 deep = 1; } } message O { optional int32 a = 1; }",
+        ),
     ],
     ids=["AVRO", "JSON", "PROTOBUF"],
 )
@@ -88,10 +99,12 @@ def test_a_reservation_is_inherited_and_stays(db, registry):
     assert [row["rule"] for row in registry.rows("check_compatibility", "s", V2)] == [
         "FIELD_CONFLICTS_WITH_RESERVED_FIELD"
     ]
-    assert registry.fault("assert_compatible", "s", V2) == registry.fault("register", "s", V2) == ("23514", None)
-    assert [(row["path"], row["rule"]) for row in registry.rows("check_version", "s", V2, metadata=reserving("c"))] == [
-        ("$.b", "RESERVED_FIELD_REMOVED")
-    ]
+    assert (
+        registry.fault("assert_compatible", "s", V2) == registry.fault("register", "s", V2) == ("23514", None)
+    )
+    assert [
+        (row["path"], row["rule"]) for row in registry.rows("check_version", "s", V2, metadata=reserving("c"))
+    ] == [("$.b", "RESERVED_FIELD_REMOVED")]
 
     elsewhere = registry.register("t", V2)
     insert = "INSERT INTO schema_registry.versions (subject, schema_id) VALUES ('s', %s)"
@@ -137,7 +150,10 @@ def test_normalized_defaults_are_what_avro_java_reads(registry):
     for number, (type, given, normalized) in enumerate(DEFAULTS):
         schema_id = registry.register(f"s{number}", with_default(type, given), normalized=True)
         assert registry.get_schema(schema_id) == with_default(type, normalized)
-        assert registry.lookup(f"s{number}", with_default(type, given), normalized=True)["schema_id"] == schema_id
+        assert (
+            registry.lookup(f"s{number}", with_default(type, given), normalized=True)["schema_id"]
+            == schema_id
+        )
 
 
 def test_normalizing_puts_a_valid_logical_type_first(registry):
@@ -172,7 +188,9 @@ def test_what_version_1_0_stored_is_found_again(db, registry):
     ]
 
     def register_all(prefix, count=None):
-        return [registry.register_version(f"{prefix}{n}", **request) for n, request in enumerate(requests[:count])]
+        return [
+            registry.register_version(f"{prefix}{n}", **request) for n, request in enumerate(requests[:count])
+        ]
 
     before = register_all("s")
     assert before[0]["definition"] == with_default('"double"', "0")

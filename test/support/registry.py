@@ -19,7 +19,14 @@ def record(name="R", **fields):
 
 def rule(name, **members):
     """A rule as it is stored, with Confluent's defaults."""
-    return {"name": name, "type": "CEL", "kind": "TRANSFORM", "mode": "WRITEREAD", "disabled": False, **members}
+    return {
+        "name": name,
+        "type": "CEL",
+        "kind": "TRANSFORM",
+        "mode": "WRITEREAD",
+        "disabled": False,
+        **members,
+    }
 
 
 def ref(name, subject, version=1):

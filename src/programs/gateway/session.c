@@ -35,7 +35,7 @@ session_close(Session *session)
 {
 	PQfinish(session->connection);
 	free(session->prepared.data);
-	*session = (Session){0};
+	memset(session, 0, sizeof(Session));
 }
 
 static bool

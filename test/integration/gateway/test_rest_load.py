@@ -16,7 +16,9 @@ from support.waiting import wait_until
 REGISTER = "/subjects/keys/versions"
 BODY = b'{"schema": "\\"string\\""}'
 MEGABYTE = 1 << 20
-WAITING = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+WAITING = (
+    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+)
 BUSY = """SELECT count(*) FROM pg_stat_activity
           WHERE datname = current_database() AND application_name LIKE '%gateway' AND state <> 'idle'"""
 
@@ -134,7 +136,10 @@ def test_a_large_write_that_waits_delays_no_large_lookup(db, gateway):
 @pytest.mark.parametrize("ending", ["timeout", "terminate", "kill"])
 def test_a_write_that_was_given_up_never_commits(db, ending):
     timeout = 2 if ending == "timeout" else 100
-    with running_gateway(f"--database-timeout={timeout}", db.info.dbname) as gateway, gateway.socket() as socket:
+    with (
+        running_gateway(f"--database-timeout={timeout}", db.info.dbname) as gateway,
+        gateway.socket() as socket,
+    ):
         with registry_locked(db) as wait_for_request:
             socket.sendall(post_header(len(BODY)) + BODY)
             if ending == "timeout":

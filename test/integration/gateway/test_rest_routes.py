@@ -371,7 +371,9 @@ def test_a_subject_that_is_too_long(gateway):
 
 def test_a_lookup_finds_what_a_version_inherited(gateway):
     gateway.ok("PUT", "/config/orders", {"overrideMetadata": {"properties": {"tier": "gold"}}})
-    gateway.register("orders", V1, metadata={"properties": {"team": "a"}}, ruleSet={"domainRules": [rule("r")]})
+    gateway.register(
+        "orders", V1, metadata={"properties": {"team": "a"}}, ruleSet={"domainRules": [rule("r")]}
+    )
     gateway.register("orders", V2)
 
     assert [gateway.ok("POST", "/subjects/orders", {"schema": s})["version"] for s in (V1, V2)] == [1, 2]
@@ -394,7 +396,9 @@ def test_the_global_context_shows_only_on_request(gateway):
     assert gateway.get("/config") == {"compatibilityLevel": "BACKWARD"}
     assert gateway.get("/config?defaultToGlobal=true") == {"compatibilityLevel": "FULL", "normalize": True}
     assert gateway.get("/mode") == {"mode": "READWRITE"}
-    assert gateway.get("/mode?defaultToGlobal=true") == gateway.get("/mode/:.__GLOBAL:") == {"mode": "READONLY"}
+    assert (
+        gateway.get("/mode?defaultToGlobal=true") == gateway.get("/mode/:.__GLOBAL:") == {"mode": "READONLY"}
+    )
 
 
 def test_a_null_mode_clears_it_and_a_missing_one_does_not(gateway):
@@ -451,11 +455,19 @@ def test_the_server_describes_itself(db, gateway):
         ("GET", "/schemas/ids/1?format=logical", None, "ignored the format 'logical'"),
         ("PUT", "/config", {"normalise": True}, "ignored the member 'normalise'"),
         ("POST", "/subjects/t/versions", {"schema": V1, 'r\r\n"é': 1}, "ignored the member 'r??'??'"),
-        ("POST", "/subjects/t/versions", {"schema": V1, "metadata": {"x": 1}}, "ignored the metadata member 'x'"),
         (
             "POST",
             "/subjects/t/versions",
-            {"schema": '"Order"', "references": [{"name": "Order", "subject": "orders", "version": 1, "id": 1}]},
+            {"schema": V1, "metadata": {"x": 1}},
+            "ignored the metadata member 'x'",
+        ),
+        (
+            "POST",
+            "/subjects/t/versions",
+            {
+                "schema": '"Order"',
+                "references": [{"name": "Order", "subject": "orders", "version": 1, "id": 1}],
+            },
             "ignored the reference member 'id'",
         ),
     ],

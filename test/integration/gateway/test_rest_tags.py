@@ -50,12 +50,19 @@ def found(gateway, wanted="*"):
             ["object", "object.$defs.Money.object"],
             ["object.e.mail", "object.lines", "object.lines.array.oneof.1.object.sku"],
         ),
-        ("PROTOBUF", PROTOBUF.replace('"OLD"', "1"), ["Order.Line"], ["Order.payment.card", "Order.Line.sku"]),
+        (
+            "PROTOBUF",
+            PROTOBUF.replace('"OLD"', "1"),
+            ["Order.Line"],
+            ["Order.payment.card", "Order.Line.sku"],
+        ),
     ],
     ids=["AVRO", "JSON", "PROTOBUF"],
 )
 def test_tags_come_and_go(gateway, format, schema, records, fields):
-    tags = [tagged(path, "B", "A", kind="sr_record") for path in records] + [tagged(path, "PII") for path in fields]
+    tags = [tagged(path, "B", "A", kind="sr_record") for path in records] + [
+        tagged(path, "PII") for path in fields
+    ]
     gateway.register("s", schema, schemaType=format)
     plain = gateway.get(f"{VERSIONS}/1")["schema"]
 
@@ -102,7 +109,9 @@ def test_mistaken_tags_store_nothing(gateway):
         ({"tags": ["A"]}, "schemaEntity"),
         ("A", "schemaEntity"),
     ]:
-        reply = gateway.request("POST", VERSIONS, {"schema": JSON, "schemaType": "JSON", "schemaTagsToAdd": [tags]})
+        reply = gateway.request(
+            "POST", VERSIONS, {"schema": JSON, "schemaType": "JSON", "schemaTagsToAdd": [tags]}
+        )
         assert reply.json["error_code"] == 42201
         assert complaint in reply.json["message"]
     assert gateway.error("POST", f"{VERSIONS}/1/tags", {}) == 40401

@@ -17,7 +17,14 @@ def use_every_route(gateway, subject):
         assert gateway.get(path)["schema"] == V1
     for path in (f"{by_id}/schema", f"{versions}/1/schema"):
         assert gateway.request("GET", path).text == V1
-    for path in (f"{by_id}/subjects", f"{by_id}/versions", f"{by_guid}/ids", "/schemas", "/subjects", "/contexts"):
+    for path in (
+        f"{by_id}/subjects",
+        f"{by_id}/versions",
+        f"{by_guid}/ids",
+        "/schemas",
+        "/subjects",
+        "/contexts",
+    ):
         assert len(gateway.get(path)) == 1
     for path in (f"{versions}/1/referencedby", "/associations/resources/-/t"):
         assert gateway.get(path) == []
