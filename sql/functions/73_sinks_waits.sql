@@ -20,7 +20,7 @@ BEGIN
         obstacle := format('Waiting for %s to be registered.',
                            coalesce('schema id ' || s.schema_id, format('subject "%s"', _sink_subject(s, topic))));
     ELSIF absent IS NOT NULL AND s.schema_id IS NOT NULL AND 'id:' || s.schema_id <> ALL (absent)
-          AND NOT _mirror_has('id:' || s.schema_id) THEN
+          AND NOT _mirror_confirmed(s.schema_id, s.subject) THEN
         missing := ARRAY['id:' || s.schema_id, 'subject:' || _sink_subject(s, topic)];
         obstacle := format('Waiting for the other registry to confirm schema id %s.', s.schema_id);
     END IF;

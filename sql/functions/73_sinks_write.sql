@@ -95,7 +95,7 @@ BEGIN
     RETURN ARRAY(
         SELECT (u.is_key,
                 CASE WHEN absent IS NULL OR u.reference IS NULL OR u.reference = ANY (absent)
-                          OR EXISTS (SELECT FROM schema_registry_kafka.confirmed_ids c WHERE c.schema_id = u.schema_id)
+                          OR u.reference ^@ 'guid:' OR _mirror_confirmed(u.schema_id, s.subject)
                      THEN u.schema_id END,
                 u.reference, u.partition, u."offset", u."timestamp")::schema_registry_kafka.schema_use
         FROM _sink_schemas(records, has_framed_keys, s.schema_id IS NULL) u);

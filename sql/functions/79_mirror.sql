@@ -54,6 +54,13 @@ LANGUAGE sql STABLE SET search_path = schema_registry, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION schema_registry._mirror_subjects IS 'internal: the subjects to watch in the other registry';
 
+CREATE OR REPLACE FUNCTION schema_registry._mirror_confirmed(id integer, subject text) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN EXISTS (SELECT FROM schema_registry_kafka.confirmed_ids c
+               WHERE c.schema_id = id AND c.context = schema_registry._context(schema_registry._canonical(subject)));
+COMMENT ON FUNCTION schema_registry._mirror_confirmed IS
+    'internal: whether an id is known to mean the same in the other registry, in the context of a subject';
+
 CREATE OR REPLACE FUNCTION schema_registry._url_encoded(value text) RETURNS text
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN (SELECT string_agg(CASE WHEN c COLLATE "C" ~ '[A-Za-z0-9_.-]' THEN c
@@ -109,8 +116,7 @@ BEGIN
         RETURN QUERY SELECT 'version', from_subject, number::text
         FROM jsonb_array_elements(replies -> _mirror_path('subject', from_subject, NULL)) number,
              _version(from_subject, number::integer, deleted => true) stored
-        WHERE NOT EXISTS (SELECT FROM schema_registry_kafka.confirmed_ids c WHERE c.schema_id = stored.schema_id)
-           OR NOT (stored.deleted OR reply @> number);
+        WHERE NOT _mirror_confirmed(stored.schema_id, from_subject) OR NOT (stored.deleted OR reply @> number);
     ELSE
         -- Also those that the database has, since they too may be other schemas here.
         RETURN QUERY SELECT 'version', _qualify(ref ->> 'subject', from_subject), ref ->> 'version'
@@ -135,7 +141,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = schema_registry, pg_temp 
 $$;
 COMMENT ON FUNCTION schema_registry._mirror_entry IS 'internal: a reply as an entry for import, if it holds a schema';
 
-CREATE OR REPLACE FUNCTION schema_registry._mirror_import(registry text, entries jsonb) RETURNS text
+CREATE OR REPLACE FUNCTION schema_registry._mirror_import(registry text, context text, wanted text[], entries jsonb)
+RETURNS text
 LANGUAGE plpgsql STRICT SET search_path = schema_registry, pg_temp AS $$
 DECLARE
     detail text;
@@ -153,17 +160,22 @@ BEGIN
                       regexp_replace(detail, '^Entry [^,]*, |[.]$', '', 'g'), hint);
     END;
     INSERT INTO schema_registry_kafka.confirmed_ids_for_admins
-    SELECT (e -> 'id')::integer, registry FROM jsonb_array_elements(entries) e ON CONFLICT DO NOTHING;
+    SELECT (e -> 'id')::integer, registry, _context(e ->> 'subject') FROM jsonb_array_elements(entries) e
+    WHERE e ? 'subject'
+    UNION
+    SELECT (e -> 'id')::integer, registry, context FROM jsonb_array_elements(entries) e
+    WHERE 'id:' || (e ->> 'id') = ANY (wanted)
+    ON CONFLICT DO NOTHING;
     RETURN NULL;
 END
 $$;
 COMMENT ON FUNCTION schema_registry._mirror_import IS
     'internal: imports entries and confirms their ids, or returns why they conflict with the database';
 
-CREATE OR REPLACE FUNCTION schema_registry._mirror_has(want text) RETURNS boolean
+CREATE OR REPLACE FUNCTION schema_registry._mirror_has(want text, context text) RETURNS boolean
 LANGUAGE sql STABLE SET search_path = schema_registry, pg_temp AS $$
     SELECT CASE split_part(want, ':', 1)
-        WHEN 'id' THEN EXISTS (SELECT FROM schema_registry_kafka.confirmed_ids c WHERE c.schema_id = key::integer)
+        WHEN 'id' THEN _mirror_confirmed(key::integer, context)
         WHEN 'guid' THEN EXISTS (SELECT FROM schemas s WHERE s.guid = key::uuid AND s.owns_guid)
         ELSE (_version(_subject(key), NULL, deleted => false)).version IS NOT NULL
     END
@@ -192,8 +204,8 @@ BEGIN
     FROM requests r, _mirror_path(r.kind, r.subject, r.key) path, _mirror_entry(r.kind, r.subject, r.key, replies) entry;
 
     IF paths IS NULL THEN
-        conflict := _mirror_import(registry, entries);
-        absent := ARRAY(SELECT want FROM unnest(wanted) want WHERE NOT _mirror_has(want));
+        conflict := _mirror_import(registry, context, wanted, entries);
+        absent := ARRAY(SELECT want FROM unnest(wanted) want WHERE NOT _mirror_has(want, context));
     END IF;
 END
 $$;

@@ -1,7 +1,10 @@
 """--registry, beside our own gateway on a second database, with a mock in front for the failures."""
 
 import json
+import os
+import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from support.database import connect
@@ -136,9 +139,8 @@ def test_versions_arrive_without_any_record(db, theirs, topic, numbered, sink, f
         wait_for(db, lambda: db.rows(HISTORY) == theirs.rows(HISTORY))
 
 
-@pytest.mark.parametrize("fault", [(503, {}), (404, {}), "hang up"], ids=str)
 def test_records_wait_while_the_other_registry_is_down(
-    broker, db, theirs, topic, front, numbered, sink, following, fault
+    broker, db, theirs, topic, front, numbered, sink, following
 ):
     """The records are old enough to be rejected for an id that is really unknown."""
     old = int(time.time() - 3600) * 1000
@@ -146,7 +148,7 @@ def test_records_wait_while_the_other_registry_is_down(
     with following():
         broker.send(topic, [numbered(n=1)])
         wait_for(db, lambda: count(db, "events") == 1)
-        front.outage = fault
+        front.outage = 503, {}
         newer = Writer(theirs, V2, f"{topic}-value")
         broker.send(
             topic, [{"value": v, "timestamp": old} for v in (numbered(n=2), newer(n=3), numbered(n=4))]
@@ -156,8 +158,9 @@ def test_records_wait_while_the_other_registry_is_down(
         db.execute(
             "UPDATE schema_registry_kafka.offsets SET waiting_since = waiting_since - interval '1 hour'"
         )
-        asked = len(front.requests)
-        wait_for(db, lambda: sum(r.path.startswith("/schemas/ids") for r in front.requests[asked:]) > 3)
+        for fault, reason in [((404, {}), "HTTP 404"), ("hang up", "could not reach")]:
+            front.outage = fault
+            wait_for(db, lambda reason=reason: reason in (db.rows(STATUS)[0][2] or ""))
         assert (db.rows(STATUS)[0][:2], count(db, "events")) == (("waiting", 0), 2)
 
         front.outage = None
@@ -195,6 +198,67 @@ def test_an_id_that_means_another_schema_here_stops_the_sink(
     follow(status=1)
     assert front.url in stop_reason(db) and "id 100 already belongs to a different schema" in stop_reason(db)
     assert count(db, "events") == count(db, "events_rejects") == 0
+
+
+def test_an_id_that_means_another_schema_in_the_sinks_context(
+    broker, db, theirs, topic, registry, front, numbered, sink, follow
+):
+    """Confluent numbers each context by itself."""
+    broker.send(topic, [numbered(n=1)])
+    sink("log")
+    follow()
+    front.replies = {
+        "/schemas/ids/100/versions": [{"subject": ":.eu:orders", "version": 1}],
+        "/subjects/:.eu:orders/versions/1": {"id": 100, "version": 1, "schema": '"int"'},
+    }
+    registry.create_sink("eu", f"{{{topic}}}", subject=":.eu:orders")
+    follow(status=1)
+    assert "id 100 already belongs" in stop_reason(db) and count(db, "eu") == 0
+
+
+def test_a_guid_that_has_another_id_here(broker, db, topic, registry, numbered, sink, follow):
+    registry.register("mine", json.dumps(V1))
+    registry.set_mode(":.__GLOBAL:", "IMPORT", force=True)
+    guid = db.value("SELECT guid FROM schema_registry.schemas")
+    broker.send(topic, [b"\1" + guid.bytes + numbered.payload({"n": 1})])
+    sink()
+    follow()
+    assert db.rows("SELECT n FROM events") == [(1,)]
+
+
+def test_moving_for_good(broker, db, theirs, topic, registry, gateway, numbered, sink, follow):
+    broker.send(topic, [numbered(n=1)])
+    sink()
+    follow()
+    broker.send(topic, [Writer(theirs, V2, f"{topic}-value")(n=2)])
+    Registry(theirs).set_mode(None, "READONLY")
+    for options in [], ["--verify"]:
+        command = [
+            Path(os.environ["SERVER_BINDIR"], "import-confluent"),
+            *options,
+            gateway.url,
+            db.info.dbname,
+        ]
+        subprocess.run(command, check=True)
+    run_sinks(broker, db.info.dbname)
+    assert count(db, "events") == 2
+    registry.set_mode(None, "READWRITE")
+    assert registry.register("new", '"int"') == 102
+
+
+def test_a_role_must_be_an_admin(broker, db, topic, registry, numbered, sink, follow, monkeypatch):
+    role = f"role_{topic}"
+    broker.send(topic, [numbered(n=1)])
+    db.execute(f"CREATE ROLE {role} LOGIN; GRANT CREATE ON SCHEMA public TO {role}")
+    try:
+        sink(owner=role)
+        monkeypatch.setenv("PGUSER", role)
+        assert "grant_admin" in follow(status=1)
+        registry.grant_admin(role)
+        follow()
+        assert count(db, "events") == 1
+    finally:
+        db.execute(f"DROP OWNED BY {role}; DROP ROLE {role}")
 
 
 def test_a_version_number_that_was_used_again(broker, db, theirs, topic, registry, numbered, sink, follow):

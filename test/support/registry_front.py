@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import http.server
+import json
 import ssl
 import subprocess
 import threading
@@ -63,6 +64,7 @@ class Front(http.server.ThreadingHTTPServer):
         self.gateway = gateway
         self.requests = []
         self.required = {}  # headers, without which the answer is 401
+        self.replies = {}  # for a path, in place of the gateway's
         self.refusals = {}  # a status for a path
         self.script = []  # faults for the next requests: None, "hang up", or (status, headers)
         self.outage = None  # the fault for all that follow
@@ -79,7 +81,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         elif path in front.refusals:
             fault = front.refusals[path], {}
 
-        if fault is None:
+        if fault is None and path in front.replies:
+            self.answer(200, {}, json.dumps(front.replies[path]))
+        elif fault is None:
             reply = front.gateway.request("GET", self.path)
             self.answer(reply.status, {}, reply.text)
         elif fault != "hang up":
