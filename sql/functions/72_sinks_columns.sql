@@ -178,25 +178,29 @@ CREATE OR REPLACE FUNCTION schema_registry._sink_add_version(
 RETURNS void
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp AS $$
 DECLARE
-    earlier jsonb := (SELECT l.reading FROM schema_registry_kafka.layouts l
-                      WHERE l.sink = s.name AND l.table_name = target.table_name AND NOT l.outdated
-                        AND l.reading IS NOT NULL ORDER BY l.schema_id DESC LIMIT 1);
+    is_first boolean;
+    pinned text;
     reading jsonb;
     fields schema_registry_kafka.field[];
 BEGIN
+    SELECT count(*) = 0, min(l.reading ->> 'type') FILTER (WHERE v.subject IS NOT NULL) INTO is_first, pinned
+    FROM schema_registry_kafka.layouts l
+    LEFT JOIN versions v ON v.schema_id = l.schema_id AND v.subject = _sink_add_version.subject
+    WHERE l.sink = s.name AND l.table_name = target.table_name AND NOT l.outdated AND l.reading IS NOT NULL;
+
     BEGIN
         reading := _reading(subject, schema_id, CASE s.mode WHEN 'debezium' THEN '{after}' ELSE s.path END, s.type,
-                            s.also, s.nul, pinned => earlier ->> 'type');
+                            s.also, s.nul, pinned);
         fields := _sink_columns(reading, s.column_types);
     EXCEPTION WHEN data_exception OR feature_not_supported THEN
-        IF earlier IS NULL THEN
+        IF is_first THEN
             RAISE;
         END IF;
         reading := NULL;
     END;
 
     -- The tables of other topics have other fields.
-    IF earlier IS NULL AND target.topic IS NULL THEN
+    IF is_first AND target.topic IS NULL THEN
         PERFORM _require(key IN (SELECT retyped_by FROM _reading_columns(reading, s.column_types)), 'column_types',
                          format('The schema has no field "%s".', key))
         FROM jsonb_object_keys(s.column_types) key WHERE key NOT IN (SELECT k.origin FROM _sink_fields(target) k);

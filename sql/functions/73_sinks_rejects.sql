@@ -46,6 +46,10 @@ DECLARE
     records bytea;
     reached schema_registry_kafka.progress[];
 BEGIN
+    IF s.mode <> 'log' AND _sink_newest_id(s, topic) IS NULL THEN
+        RAISE EXCEPTION 'topic "%" has no schema', topic
+            USING ERRCODE = 'undefined_object', DETAIL = (_sink_missing(s, target, topic, NULL)).obstacle;
+    END IF;
     EXECUTE format(
         $sql$WITH taken AS (DELETE FROM %s WHERE id = ANY ($1) RETURNING *)
         SELECT string_agg(_packed_record(partition, "offset", "timestamp", key, value, headers), '' ORDER BY id),

@@ -51,6 +51,7 @@ typedef struct Batch
 	MemoryContext try_memory;
 	Change *changes;
 	int count;
+	Change *reading; /* the one that is being read, or NULL */
 	int start;
 	int tried;
 } Batch;
@@ -82,7 +83,6 @@ is_setup_fault(int sqlstate)
 {
 	switch (ERRCODE_TO_CATEGORY(sqlstate))
 	{
-		case ERRCODE_FEATURE_NOT_SUPPORTED:
 		case ERRCODE_INVALID_SCHEMA_NAME:
 		case ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION:
 		case ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE:
@@ -162,7 +162,6 @@ partition_of(const Batch *batch, const Record *record)
 	return found;
 }
 
-/* If it raises, the last change is the one at fault. */
 static void
 read_part(Batch *batch)
 {
@@ -175,8 +174,10 @@ read_part(Batch *batch)
 	{
 		if (record.offset >= partition_of(batch, &record)->next_offset)
 			continue;
-		batch->changes[batch->count] = (Change){.record = record};
-		change_read(batch->sink, &batch->changes[batch->count++]);
+		batch->reading = &batch->changes[batch->count++];
+		*batch->reading = (Change){.record = record};
+		change_read(batch->sink, batch->reading);
+		batch->reading = NULL;
 	}
 }
 
@@ -291,12 +292,17 @@ apply_batch(Batch *batch)
 
 	while (batch->records.cursor < batch->records.len)
 	{
-		const ErrorData *error;
+		ErrorData *error;
 
 		MemoryContextReset(batch->part_memory);
 		batch->count = 0;
 		while ((error = attempt(read_part, batch, batch->part_memory)) != NULL)
-			reject(batch, &batch->changes[batch->count - 1], error);
+		{
+			if (batch->reading == NULL)
+				ReThrowError(error);
+			reject(batch, batch->reading, error);
+			batch->reading = NULL;
+		}
 		write_part(batch);
 	}
 	MemoryContextDelete(batch->part_memory);

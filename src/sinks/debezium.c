@@ -62,7 +62,8 @@ is_unavailable_jsonb(const Jsonb *jsonb)
 	bool found = false;
 	char *spelled;
 
-	if (VARSIZE(jsonb) > PLACEHOLDER_JSONB_BYTES)
+	if (VARSIZE(jsonb) > PLACEHOLDER_JSONB_BYTES ||
+		(JB_ROOT_COUNT(jsonb) != 1 && JB_ROOT_COUNT(jsonb) != PLACEHOLDER_LENGTH))
 		return false;
 	spelled = JsonbToCString(NULL, unconstify(JsonbContainer *, &jsonb->root), 0);
 	for (Size i = 0; i < lengthof(spellings); i++)

@@ -6,64 +6,35 @@
 
 #include "common/hashfn.h"
 #include "miscadmin.h"
-#include "parser/parse_oper.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
-#include "utils/sortsupport.h"
 
 #include "sinks/sink.h"
 #include "support/compat.h"
 
-/* The types' own ordering, so that keys are the same just when the index says so. */
-typedef struct KeyOrder
-{
-	const List *key;
-	SortSupportData *columns;
-} KeyOrder;
-
-static KeyOrder
-key_order(const Sink *sink)
-{
-	KeyOrder order = {sink->key,
-					  palloc0(sizeof(SortSupportData) * list_length(sink->key))};
-
-	for (int i = 0; i < list_length(sink->key); i++)
-	{
-		const Column *column = &sink->columns[list_nth_int(sink->key, i)];
-		Oid less;
-
-		get_sort_group_operators(column->type, true, false, false, &less, NULL, NULL,
-								 NULL);
-		order.columns[i].ssup_cxt = CurrentMemoryContext;
-		order.columns[i].ssup_collation = column->collation;
-		PrepareSortSupportFromOrderingOp(less, &order.columns[i]);
-	}
-	return order;
-}
-
 static int
-compare_keys(const Change *a, const Change *b, const KeyOrder *order)
+compare_keys(const Change *a, const Change *b, const Sink *sink)
 {
 	int result = 0;
 
-	for (int i = 0; result == 0 && i < list_length(order->key); i++)
+	for (int i = 0; result == 0 && i < list_length(sink->key); i++)
 	{
-		int column = list_nth_int(order->key, i);
+		int column = list_nth_int(sink->key, i);
 
 		result = ApplySortComparator(a->values[column], false, b->values[column], false,
-									 &order->columns[i]);
+									 sink->columns[column].order);
 	}
 	return result;
 }
 
 /* By key, and then as they lie in their array. */
 static int
-compare_changes(const void *left, const void *right, void *order)
+compare_changes(const void *left, const void *right, void *sink)
 {
 	const Change *a = *(Change *const *) left;
 	const Change *b = *(Change *const *) right;
-	int result = compare_keys(a, b, order);
+	int result = compare_keys(a, b, sink);
 
 	return result != 0 ? result : (a > b) - (a < b);
 }
@@ -114,7 +85,6 @@ combine(const Sink *sink, const Change *earlier, const Change *later)
 List *
 changes_fold(const Sink *sink, Change *changes, int count)
 {
-	KeyOrder order = key_order(sink);
 	Change **sorted = (Change **) palloc(sizeof(Change *) * count);
 	List *folded = NIL;
 	int length = 0;
@@ -125,13 +95,13 @@ changes_fold(const Sink *sink, Change *changes, int count)
 			sorted[length++] = &changes[i];
 	}
 	qsort_interruptible((void *) sorted, length, sizeof(Change *), compare_changes,
-						&order);
+						unconstify(Sink *, sink));
 
 	for (int i = 0; i < length; i++)
 	{
 		Change *change = sorted[i];
 
-		if (i == 0 || compare_keys(sorted[i - 1], change, &order) != 0)
+		if (i == 0 || compare_keys(sorted[i - 1], change, sink) != 0)
 			folded = lappend(folded, change);
 		else
 			llast(folded) =

@@ -10,6 +10,7 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parse_oper.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
@@ -120,6 +121,19 @@ add_column(Sink *sink, Relation table, const char *name, ColumnSource source)
 }
 
 static void
+make_key(Column *column)
+{
+	Oid less;
+
+	get_sort_group_operators(column->type, true, false, false, &less, NULL, NULL, NULL);
+	column->is_key = true;
+	column->order = palloc0(sizeof(SortSupportData));
+	column->order->ssup_cxt = CurrentMemoryContext;
+	column->order->ssup_collation = column->collation;
+	PrepareSortSupportFromOrderingOp(less, column->order);
+}
+
+static void
 add_columns(Sink *sink, Relation table)
 {
 	const JsonNode *keys = plan_list(sink->plan, "key_columns");
@@ -136,7 +150,7 @@ add_columns(Sink *sink, Relation table)
 			ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 					errmsg("key column \"%s\" of table %s is missing or generated",
 						   name, sink->table));
-		column->is_key = true;
+		make_key(column);
 		sink->key = lappend_int(sink->key, sink->column_count - 1);
 	}
 	for (int i = 0; i < names->count; i++)

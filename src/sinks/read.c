@@ -8,10 +8,7 @@
 #include "executor/executor.h"
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
-#include "utils/datum.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/typcache.h"
 
 #include "sinks/sink.h"
 #include "views/row.h"
@@ -139,9 +136,6 @@ column_default(const Sink *sink, const Column *column)
 	if (column->fallback != NULL)
 		result.value =
 			ExecEvalExpr(column->fallback, sink->expressions, &result.isnull);
-	if (!result.isnull)
-		result.value = datumCopy(result.value, get_typbyval(column->type),
-								 get_typlen(column->type));
 	return result;
 }
 
@@ -181,10 +175,8 @@ check_agrees_with_key(const Sink *sink, const Layout *layout, int at,
 		return true;
 	if (!convert_field(sink, layout, at, value, &other, failure))
 		return false;
-	if (other.isnull ||
-		DatumGetBool(FunctionCall2Coll(
-			&lookup_type_cache(column->type, TYPECACHE_EQ_OPR_FINFO)->eq_opr_finfo,
-			column->collation, change->values[at], other.value)))
+	if (other.isnull || ApplySortComparator(change->values[at], false, other.value,
+											false, column->order) == 0)
 		return true;
 	return fail(failure, ERRCODE_DATA_EXCEPTION,
 				"the key and the value differ in their field \"%s\"", column->name);
@@ -373,7 +365,6 @@ change_read(const Sink *sink, Change *change)
 		return;
 
 	MemoryContextReset(sink->scratch);
-	ResetExprContext(sink->expressions);
 	if (read_change(sink, change, &failure))
 		return;
 	if (change->kind != CHANGE_HALT)

@@ -10,6 +10,7 @@
 #define SINKS_SINK_H
 
 #include "nodes/execnodes.h"
+#include "utils/sortsupport.h"
 
 #include "sinks/records.h"
 #include "support/failure.h"
@@ -44,6 +45,7 @@ typedef struct Column
 	int32 typmod;
 	Oid collation;
 	bool is_key;
+	SortSupport order; /* of a key: the type's own, so that it agrees with the index */
 	ExprState *fallback; /* its default, for a writer that lacks the field; or NULL */
 } Column;
 

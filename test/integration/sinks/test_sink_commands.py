@@ -4,7 +4,7 @@ import psycopg
 import pytest
 from support.custom_formats import new_role
 from support.database import connect
-from support.sinks import Feed, Record, columns, reasons, status
+from support.sinks import Feed, Record, columns, packed, reasons, status
 
 
 def test_bad_arguments_are_refused(db, registry, version):
@@ -224,3 +224,11 @@ def test_sinks_are_dumped_but_not_published_with_the_registry(db):
     dumped = db.value("SELECT extconfig::regclass[]::text[] FROM pg_extension WHERE extname = 'schema_registry'")
     names = {f"schema_registry_kafka.all_{name}" for name in ("sinks", "offsets", "targets", "layouts")}
     assert names <= set(dumped)
+
+
+def test_a_malformed_batch_is_blamed_on_no_record(db, registry, feed):
+    registry.create_sink("s", "{t}")
+    feed()
+    for batch in b"?", packed(0, Record(b"1")) + b"?", packed(0, Record(b"1", partition=1)):
+        query = "SELECT * FROM schema_registry._sink_write('s', %s, 't', '{0}', '{0}', '{1}', '{1}', %s, NULL)"
+        assert db.error(query, feed.generation, batch).sqlstate == "08P01"

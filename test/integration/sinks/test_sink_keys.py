@@ -261,3 +261,18 @@ def test_a_gap_that_may_have_been_a_tombstone(db, registry, version, upsert, gap
     assert feed(*(Record(message(n=2), b"b", timestamp=None, gap=gap) for gap in gaps)).state == state
     registry.seek_sink("s", "earliest")
     assert feed().state == "running"
+
+
+def test_debezium_as_plain_json(db, registry, feed):
+    def change(op, id_, **fields):
+        value = {"op": op, "after": None if op == "d" else {"id": id_, **fields}}
+        return Record(json.dumps(value).encode(), json.dumps({"id": id_}).encode())
+
+    properties = {"id": {"type": "integer"}, "tags": {"type": "array", "items": {"type": "string"}}}
+    after = {"type": ["object", "null"], "properties": properties}
+    schema = {"type": "object", "properties": {"op": {"type": "string"}, "after": after}}
+    schema_id = registry.register("plain", json.dumps(schema), "JSON")
+    registry.create_sink("s", "{t}", mode="debezium", key_format="json", schema_id=schema_id)
+    feed(change("c", 1, tags=["a"]), change("c", 2))
+    feed(change("u", 1, tags=[UNAVAILABLE]), change("d", 2))
+    assert (rows(db, "id, tags, _offset"), reasons(db)) == ([(1, ["a"], 2)], [])

@@ -243,3 +243,27 @@ def test_no_bytes_stop_a_sink(db, registry, feed, version, mode):
     assert outcome[:2] == (1000, "running")
     written, rejected = db.value("SELECT count(*) FROM s"), len(reasons(db))
     assert written > 50 and (mode == "upsert" or written + rejected == 1000)
+
+
+def test_protobuf_stays_with_its_message(db, registry, feed):
+    def register(messages, subject="t-value"):
+        return registry.register(subject, f'syntax = "proto3"; {messages}', "PROTOBUF")
+
+    registry.set_compatibility(None, "NONE")
+    register("message M { int32 n = 1; }")
+    registry.create_sink("s", "{t,u}", mode="append")
+    second = register("message First { int32 x = 1; } message M { int32 n = 1; int32 m = 2; }")
+    feed(header(second) + b"\x02\x02\x08\x01\x10\x02", header(second) + b"\x00\x08\x01")
+    assert (list(columns(db)), rows(db, "n, m")) == (["n", "m"], [(1, 2)])
+    assert "First" in reasons(db)[0]
+
+    Feed(db, "u")(header(register("message U { int32 n = 1; }", "u-value")) + b"\x00\x08\x03")
+    assert db.rows("SELECT n FROM s WHERE _topic = 'u'") == [(3,)]
+
+
+def test_an_error_of_any_class_that_a_value_causes_is_a_reject(db, feed, version, append):
+    message = version(v="double")
+    append()
+    db.execute("ALTER TABLE s ADD whole int GENERATED ALWAYS AS (v::numeric::int) STORED")
+    assert feed(message(v=float("nan")), message(v=1.0)).state == "running"
+    assert (rows(db, "whole"), reasons(db)) == ([(1,)], ["cannot convert NaN to integer"])
