@@ -43,11 +43,13 @@ body_check_length(Request *request)
 static bool
 charge(Request *request, size_t size)
 {
+	size_t growth;
 	size_t total;
 
 	if (size <= Max(request->charged, SMALL_BODY_BYTES))
 		return true;
-	total = (buffered_bytes += size - request->charged);
+	growth = size - request->charged;
+	total = atomic_fetch_add(&buffered_bytes, growth) + growth;
 	request->charged = size;
 	return total <= MAX_BUFFERED_BYTES || total == size;
 }
