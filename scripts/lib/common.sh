@@ -42,7 +42,8 @@ link_sources() {
     local file
     mkdir -p "$1"
     find "$1" -type l -delete
-    (cd "$root" && find Makefile ./*.control packaging sql src test/fuzz bench/peers -type f ! -name '*.[od]') |
+    (cd "$root" && find Makefile ./*.control packaging scripts/import-confluent sql src test/fuzz bench/peers \
+        -type f ! -name '*.[od]') |
         while read -r file; do
             [[ $file != */* || -d $1/${file%/*} ]] || mkdir -p "$1/${file%/*}"
             ln -s "$root/$file" "$1/$file"
