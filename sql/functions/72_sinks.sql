@@ -7,7 +7,8 @@
 
 CREATE OR REPLACE FUNCTION schema_registry._run_as(owner name, statement text, argument text) RETURNS text
 AS 'MODULE_PATHNAME', 'schema_registry_run_as' LANGUAGE c STRICT;
-COMMENT ON FUNCTION schema_registry._run_as IS 'internal: the value of a query, run as a role that the caller belongs to';
+COMMENT ON FUNCTION schema_registry._run_as IS
+    'internal: the value of a query, run as a role that the caller belongs to';
 
 CREATE OR REPLACE FUNCTION schema_registry._is_keyed(s schema_registry_kafka.sinks) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -35,7 +36,8 @@ BEGIN
     RETURN (SELECT s FROM schema_registry_kafka.sinks s WHERE s.name = sink);
 END
 $$;
-COMMENT ON FUNCTION schema_registry._sink_lock IS 'internal: locks a sink and reads it; NULL if the caller has no such sink';
+COMMENT ON FUNCTION schema_registry._sink_lock IS
+    'internal: locks a sink and reads it; NULL if the caller has no such sink';
 
 CREATE OR REPLACE FUNCTION schema_registry._sink_take(sink text) RETURNS schema_registry_kafka.sinks
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp AS $$
@@ -84,7 +86,8 @@ DECLARE
     parts text[] := coalesce(parse_ident(replace(target, '${topic}', mark)), ARRAY[s.name]);
 BEGIN
     PERFORM _require(cardinality(parts) = 1 OR (cardinality(parts) = 2 AND strpos(parts[1], mark) = 0),
-                     format('target "%s"', target), 'It is a table or schema.table, and only the table can have ${topic}.');
+                     format('target "%s"', target),
+                     'It is a table or schema.table, and only the table can have ${topic}.');
     s.target := replace(parts[cardinality(parts)], mark, '${topic}');
     s.target_schema := CASE cardinality(parts) WHEN 2 THEN parts[1]::name ELSE coalesce(
         (SELECT schema FROM unnest(schemas) WITH ORDINALITY path (schema, place)
@@ -128,17 +131,21 @@ BEGIN
     PERFORM _require(topic LIKE '^%' OR _is_topic(topic), format('topic "%s"', topic),
                      'A topic has up to 249 letters, digits, dots, underscores and hyphens. A pattern starts with ^.')
     FROM unnest(s.topics) topic;
-    PERFORM _require(NOT _is_keyed(s) OR _has_table_per_topic(s) OR (cardinality(s.topics) = 1 AND s.topics::text !~ '\^'),
+    PERFORM _require(NOT _is_keyed(s) OR _has_table_per_topic(s)
+                     OR (cardinality(s.topics) = 1 AND s.topics::text !~ '\^'),
                      'topics', 'A table with a key takes one topic. Put ${topic} in the target to give each its own.');
-    PERFORM _require(s.key_columns IS NULL OR (_is_keyed(s) AND s.key_format IS NULL AND array_ndims(s.key_columns) = 1),
-                     'key_columns', 'They are fields of the value, for the modes upsert and debezium, in place of key_format.');
+    PERFORM _require(s.key_columns IS NULL
+                     OR (_is_keyed(s) AND s.key_format IS NULL AND array_ndims(s.key_columns) = 1),
+                     'key_columns',
+                     'They are fields of the value, for the modes upsert and debezium, in place of key_format.');
     PERFORM _require(s.key_format IS NULL OR s.mode <> 'append', 'key_format', 'The mode append does not read keys.');
     PERFORM _require(s.mode <> 'debezium' OR s.path IN ('{}', '{after}'), 'path', 'The mode debezium reads "after".');
     PERFORM _require(s.mode <> 'log' OR (num_nonnulls(s.schema_id, s.type, s.nul) = 0 AND s.path || s.also = '{}'
                                          AND s.column_types = '{}'),
                      'arguments for the mode log',
                      'It decodes nothing, so it takes no schema_id, path, type, also, column_types or nul.');
-    PERFORM _require(jsonb_typeof(s.column_types) = 'object', 'column_types', 'Write it as in {"elapsed": "interval"}.');
+    PERFORM _require(jsonb_typeof(s.column_types) = 'object', 'column_types',
+                     'Write it as in {"elapsed": "interval"}.');
     PERFORM _column_type(key, value) FROM jsonb_each(s.column_types);
     IF NOT schema_registry_kafka.belongs_to(s.owner) THEN
         RAISE EXCEPTION 'must be able to SET ROLE "%"', s.owner USING ERRCODE = 'insufficient_privilege';
@@ -209,7 +216,8 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION schema_registry._sink_hand_over IS 'internal: gives the tables that a sink has made to another role';
+COMMENT ON FUNCTION schema_registry._sink_hand_over IS
+    'internal: gives the tables that a sink has made to another role';
 
 CREATE OR REPLACE FUNCTION schema_registry._alter_sink(sink text, options jsonb, schemas name[]) RETURNS void
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp AS $$

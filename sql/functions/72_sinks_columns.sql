@@ -99,7 +99,8 @@ BEGIN
                     THEN format('ADD %I %s', f.name, f.type) || coalesce(' DEFAULT ' || quote_literal(f."default"), '')
                     ELSE format(CASE wider
                         WHEN 'jsonb' THEN 'ALTER %1$I DROP DEFAULT, ALTER %1$I TYPE jsonb USING to_jsonb(%1$I)'
-                        WHEN 'bytea' THEN 'ALTER %1$I DROP DEFAULT, ALTER %1$I TYPE bytea USING convert_to(%1$I, ''UTF8'')'
+                        WHEN 'bytea'
+                        THEN 'ALTER %1$I DROP DEFAULT, ALTER %1$I TYPE bytea USING convert_to(%1$I, ''UTF8'')'
                         ELSE 'ALTER %1$I TYPE %2$s' END, f.name, wider) END,
                ', ' ORDER BY f.ordinality),
            string_agg(format('COMMENT ON COLUMN %s.%I IS %L', relation, f.name, f.doc), '; ')
@@ -118,7 +119,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION schema_registry._sink_evolve IS 'internal: adds and widens columns for fields that have their names';
+COMMENT ON FUNCTION schema_registry._sink_evolve IS
+    'internal: adds and widens columns for fields that have their names';
 
 CREATE OR REPLACE FUNCTION schema_registry._sink_add_layout(
     s schema_registry_kafka.sinks, target schema_registry_kafka.targets, is_key boolean, schema_id integer,
@@ -153,7 +155,8 @@ EXCEPTION WHEN data_exception OR integrity_constraint_violation THEN
     RETURN CASE type WHEN 'jsonb' THEN to_jsonb(spelled)::text END;
 END
 $$;
-COMMENT ON FUNCTION schema_registry._column_default IS 'internal: a field''s default as a literal, or NULL if it does not fit';
+COMMENT ON FUNCTION schema_registry._column_default IS
+    'internal: a field''s default as a literal, or NULL if it does not fit';
 
 -- MySQL's TIME runs from -838 to 838 hours.
 CREATE OR REPLACE FUNCTION schema_registry._sink_columns(reading jsonb, column_types jsonb)
@@ -223,14 +226,16 @@ BEGIN
     RETURN QUERY
     SELECT * FROM (SELECT false, newest UNION SELECT u.is_key, u.schema_id FROM unnest(uses) u) used (is_key, id)
     WHERE used.id IS NOT NULL
-      AND (used.is_key OR used.id = newest OR EXISTS (SELECT FROM versions v WHERE v.schema_id = used.id AND v.subject = own))
+      AND (used.is_key OR used.id = newest
+           OR EXISTS (SELECT FROM versions v WHERE v.schema_id = used.id AND v.subject = own))
       AND NOT EXISTS (SELECT FROM schema_registry_kafka.layouts l
                       WHERE l.sink = s.name AND l.table_name = target.table_name AND NOT l.outdated
                         AND l.is_key = used.is_key AND l.schema_id = used.id)
     ORDER BY used.is_key, used.id <> newest, used.id DESC;
 END
 $$;
-COMMENT ON FUNCTION schema_registry._sink_new_schemas IS 'internal: the schemas that a table has yet to be made fit for';
+COMMENT ON FUNCTION schema_registry._sink_new_schemas IS
+    'internal: the schemas that a table has yet to be made fit for';
 
 -- The caller holds the lock of _sink_prepare. The key's columns come first, unless the value gives them their types.
 CREATE OR REPLACE FUNCTION schema_registry._sink_fit(

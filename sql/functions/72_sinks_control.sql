@@ -19,7 +19,8 @@ BEGIN
     s.state := 'running';
     s.error := NULL;
     PERFORM _sink_save(s);
-    UPDATE schema_registry_kafka.offsets o SET state = 'running', error = NULL WHERE o.sink = s.name AND o.state = 'stopped';
+    UPDATE schema_registry_kafka.offsets o SET state = 'running', error = NULL
+    WHERE o.sink = s.name AND o.state = 'stopped';
 END
 $$;
 COMMENT ON FUNCTION schema_registry.resume_sink IS 'lets a paused sink go on, and a stopped one try again';
@@ -64,7 +65,8 @@ BEGIN
         RAISE EXCEPTION 'sink "%" has no such partition', sink
             USING ERRCODE = 'undefined_object', HINT = 'schema_registry.sink_status lists those that it knows.';
     END IF;
-    PERFORM _require(at_offset IS NULL OR chosen = 1, 'position', 'An offset is of one topic and partition: name them.');
+    PERFORM _require(at_offset IS NULL OR chosen = 1, 'position',
+                     'An offset is of one topic and partition: name them.');
     IF goes_back AND NOT _is_keyed(s) THEN
         RAISE WARNING 'records that sink "%" reads again will be appended again', sink;
     END IF;

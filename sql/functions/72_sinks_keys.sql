@@ -32,7 +32,9 @@ LANGUAGE plpgsql STRICT SET search_path = schema_registry, pg_temp AS $$
 DECLARE
     key bytea;
 BEGIN
-    FOR key IN SELECT r.key FROM _sink_records(records) r WHERE r.key IS NOT NULL ORDER BY substr(r.key, 1, 1) <> '{' LOOP
+    FOR key IN
+        SELECT r.key FROM _sink_records(records) r WHERE r.key IS NOT NULL ORDER BY substr(r.key, 1, 1) <> '{'
+    LOOP
         BEGIN
             CONTINUE WHEN convert_from(key, 'UTF8')::jsonb IN ('null', '{}');
             RETURN convert_from(key, 'UTF8')::jsonb;
@@ -75,10 +77,12 @@ CREATE OR REPLACE FUNCTION schema_registry._sink_key_format(s schema_registry_ka
 LANGUAGE plpgsql STABLE SET search_path = schema_registry, pg_temp AS $$
 BEGIN
     RETURN CASE WHEN s.key_columns IS NULL AND s.mode <> 'append'
-                THEN coalesce(s.key_format, CASE WHEN _newest_id(topic || '-key') IS NULL THEN 'text' ELSE 'framed' END) END;
+                THEN coalesce(s.key_format,
+                              CASE WHEN _newest_id(topic || '-key') IS NULL THEN 'text' ELSE 'framed' END) END;
 END
 $$;
-COMMENT ON FUNCTION schema_registry._sink_key_format IS 'internal: how a topic''s keys are written; NULL if it is no matter';
+COMMENT ON FUNCTION schema_registry._sink_key_format IS
+    'internal: how a topic''s keys are written; NULL if it is no matter';
 
 CREATE OR REPLACE FUNCTION schema_registry._sink_require_index(target schema_registry_kafka.targets, relation regclass)
 RETURNS void
@@ -200,4 +204,5 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION schema_registry._sink_forget_keys IS 'internal: the same for each table of a sink, and for its rejects';
+COMMENT ON FUNCTION schema_registry._sink_forget_keys IS
+    'internal: the same for each table of a sink, and for its rejects';

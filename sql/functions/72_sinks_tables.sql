@@ -58,7 +58,8 @@ BEGIN
     RETURN _newest_id(coalesce(s.subject, topic || '-value'));
 END
 $$;
-COMMENT ON FUNCTION schema_registry._sink_newest_id IS 'internal: the schema that gives a topic its columns, once it exists';
+COMMENT ON FUNCTION schema_registry._sink_newest_id IS
+    'internal: the schema that gives a topic its columns, once it exists';
 
 CREATE OR REPLACE FUNCTION schema_registry._sink_check_table(s schema_registry_kafka.sinks, table_name name)
 RETURNS void
@@ -78,7 +79,7 @@ BEGIN
     IF FOUND THEN
         RAISE EXCEPTION '% is not an ordinary logged table', unfit
             USING ERRCODE = 'wrong_object_type',
-                  DETAIL = 'The rows of an unlogged or foreign table, or of a view, may not last as long as their offsets.';
+                  DETAIL = 'The rows of an unlogged or foreign table, or of a view, may not last as offsets do.';
     END IF;
 END
 $$;
@@ -95,7 +96,8 @@ BEGIN
             USING ERRCODE = 'duplicate_table', HINT = 'Drop the table, or add the topic''s name to the sink''s topics.';
     END IF;
     PERFORM _sink_check_table(s, _sink_table_name(s, topic));
-    IF EXISTS (SELECT FROM unnest(CASE WHEN _is_keyed(s) THEN '{SELECT,INSERT,UPDATE,DELETE}' ELSE '{INSERT}'::text[] END) p
+    IF EXISTS (SELECT FROM unnest(CASE WHEN _is_keyed(s) THEN '{SELECT,INSERT,UPDATE,DELETE}'
+                                  ELSE '{INSERT}'::text[] END) p
                WHERE NOT has_table_privilege(target, p)) THEN
         RAISE EXCEPTION 'permission denied for table %', target
             USING ERRCODE = 'insufficient_privilege', DETAIL = format('The sink writes it as role "%s".', s.owner);
@@ -156,7 +158,8 @@ BEGIN
     RETURN target;
 END
 $$;
-COMMENT ON FUNCTION schema_registry._sink_prepare IS 'internal: locks the table of a topic for changes, making it if need be';
+COMMENT ON FUNCTION schema_registry._sink_prepare IS
+    'internal: locks the table of a topic for changes, making it if need be';
 
 -- Beside another registry, only a program can tell whether the key has a subject.
 CREATE OR REPLACE FUNCTION schema_registry._sink_can_prepare(s schema_registry_kafka.sinks, topic text) RETURNS boolean
@@ -186,7 +189,8 @@ BEGIN
                 superseded boolean NOT NULL DEFAULT false, key_hash bigint);
             CREATE INDEX ON %1$s (topic, key_hash) WHERE NOT superseded',
             _sink_rejects(s));
-    ELSIF (SELECT count(*) FROM pg_attribute WHERE attrelid = rejects AND attname IN ('superseded', 'key_hash')) < 2 THEN
+    ELSIF (SELECT count(*) FROM pg_attribute
+           WHERE attrelid = rejects AND attname IN ('superseded', 'key_hash')) < 2 THEN
         RAISE EXCEPTION 'relation % already exists, and is not a table of rejects', rejects
             USING ERRCODE = 'duplicate_table';
     ELSIF anew THEN

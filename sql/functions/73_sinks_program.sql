@@ -49,7 +49,8 @@ LANGUAGE plpgsql SET search_path = schema_registry, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
     error text := concat_ws(' ', format('Topic "%s" cannot be written: %s.', topic, message), nullif(detail, ''),
-                            nullif(hint, ''), CASE WHEN hint NOT LIKE '%resume_sink%' THEN 'Once that is mended, call resume_sink.' END);
+                            nullif(hint, ''),
+                            CASE WHEN hint !~ 'resume_sink' THEN 'Once that is mended, call resume_sink.' END);
 BEGIN
     IF _has_table_per_topic(s) THEN
         UPDATE schema_registry_kafka.offsets o SET state = 'stopped', error = error, updated_at = clock_timestamp()
@@ -71,19 +72,23 @@ LANGUAGE sql SET search_path = schema_registry, pg_temp AS $$
     UPDATE schema_registry_kafka.sinks s SET state = 'stopped', error = problem, updated_at = clock_timestamp()
     WHERE stop AND s.name = sink AND s.owner = CURRENT_USER AND s.state = 'running';
 $$;
-COMMENT ON FUNCTION schema_registry._sink_trouble IS 'internal: shows what keeps a program from working, or stops the sink';
+COMMENT ON FUNCTION schema_registry._sink_trouble IS
+    'internal: shows what keeps a program from working, or stops the sink';
 
-CREATE OR REPLACE FUNCTION schema_registry._sink_add_partitions(sink text, topics text[], partitions integer[], place bigint)
+CREATE OR REPLACE FUNCTION schema_registry._sink_add_partitions(
+    sink text, topics text[], partitions integer[], place bigint)
 RETURNS void
 LANGUAGE sql SET search_path = schema_registry, pg_temp AS $$
     INSERT INTO schema_registry_kafka.offsets (sink, topic, partition, seek_to)
     SELECT sink, *, place
     FROM (SELECT * FROM unnest(topics, partitions)
-          EXCEPT SELECT o.topic, o.partition FROM schema_registry_kafka.offsets o WHERE o.sink = _sink_add_partitions.sink
+          EXCEPT SELECT o.topic, o.partition FROM schema_registry_kafka.offsets o
+          WHERE o.sink = _sink_add_partitions.sink
           ORDER BY 1, 2) new
     ON CONFLICT DO NOTHING
 $$;
-COMMENT ON FUNCTION schema_registry._sink_add_partitions IS 'internal: has the partitions that are new start at a position';
+COMMENT ON FUNCTION schema_registry._sink_add_partitions IS
+    'internal: has the partitions that are new start at a position';
 
 CREATE OR REPLACE FUNCTION schema_registry._sink_place(
     sink text, generation bigint, place bigint, topics text[], partitions integer[], offsets bigint[])
@@ -98,7 +103,8 @@ BEGIN
     END IF;
     UPDATE schema_registry_kafka.offsets o SET next_offset = p.resolved, seek_to = NULL, updated_at = clock_timestamp()
     FROM unnest(topics, partitions, offsets) p (topic, partition, resolved)
-    WHERE (o.sink, o.topic, o.partition) = (s.name, p.topic, p.partition) AND o.seek_to = place AND p.resolved IS NOT NULL;
+    WHERE (o.sink, o.topic, o.partition) = (s.name, p.topic, p.partition) AND o.seek_to = place
+      AND p.resolved IS NOT NULL;
 END
 $$;
 COMMENT ON FUNCTION schema_registry._sink_place IS 'internal: stores the offsets that a start or a seek stands for';
@@ -156,7 +162,8 @@ BEGIN
         JOIN schema_registry_kafka.offsets o ON (o.sink, o.topic, o.partition) = (s.name, given.topic, given.partition)
         WHERE given.end_offset <> coalesce(o.end_offset, -1)
     LOOP
-        PERFORM FROM schema_registry_kafka.offsets o WHERE (o.sink, o.topic, o.partition) = (s.name, p.topic, p.partition)
+        PERFORM FROM schema_registry_kafka.offsets o
+        WHERE (o.sink, o.topic, o.partition) = (s.name, p.topic, p.partition)
         FOR UPDATE SKIP LOCKED;
         CONTINUE WHEN NOT FOUND;
         UPDATE schema_registry_kafka.offsets o
@@ -170,7 +177,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION schema_registry._sink_report IS 'internal: takes note of a sink''s partitions, and of where they end';
+COMMENT ON FUNCTION schema_registry._sink_report IS
+    'internal: takes note of a sink''s partitions, and of where they end';
 
 CREATE OR REPLACE FUNCTION schema_registry._sink_claim(
     sink text, generation bigint, cluster_id text, topics text[], partitions integer[], tombstone_ms bigint[])
@@ -186,7 +194,8 @@ BEGIN
     UPDATE schema_registry_kafka.offsets o
     SET state = 'stopped', updated_at = clock_timestamp(),
         error = format('The offset is of Kafka cluster "%s", but the brokers are of cluster "%s". Give the program the '
-                       'right brokers and call resume_sink, or call seek_sink to go on with these.', o.cluster_id, cluster_id)
+                       'right brokers and call resume_sink, or call seek_sink to go on with these.', o.cluster_id,
+                       cluster_id)
     FROM unnest(topics, partitions) p (topic, partition)
     WHERE (o.sink, o.topic, o.partition) = (sink, p.topic, p.partition) AND o.cluster_id <> cluster_id
       AND o.state <> 'stopped';
@@ -213,8 +222,8 @@ DECLARE
             'The records from offset %s to %s were deleted from Kafka before they were read. '
             'To go on without them, call seek_sink.', stored, low - 1)
         WHEN stored > high THEN format(
-            'The sink is at offset %s, but the partition ends at %s: the topic has been made anew, or has lost records. '
-            'To go on, call seek_sink.', stored, high) END;
+            'The sink is at offset %s, but the partition ends at %s: the topic has been made anew, or has lost '
+            'records. To go on, call seek_sink.', stored, high) END;
 BEGIN
     PERFORM _sink_enter(sink, generation);
     IF error IS NOT NULL THEN

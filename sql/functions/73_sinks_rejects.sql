@@ -11,14 +11,16 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN format('%I.%I', s.target_schema, s.name || '_rejects');
 COMMENT ON FUNCTION schema_registry._sink_rejects IS 'internal: the quoted name of a sink''s table of rejects';
 
-CREATE OR REPLACE FUNCTION schema_registry._sink_note_stale(s schema_registry_kafka.sinks, topic text, partitions integer[])
+CREATE OR REPLACE FUNCTION schema_registry._sink_note_stale(
+    s schema_registry_kafka.sinks, topic text, partitions integer[])
 RETURNS void
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp AS $$
 BEGIN
     EXECUTE format(
         'UPDATE schema_registry_kafka.offsets o SET stale = NOT stale
          WHERE sink = $1 AND topic = $2 AND partition = ANY ($3)
-           AND stale <> EXISTS (SELECT FROM %s r WHERE (r.topic, r.partition) = ($2, o.partition) AND NOT r.superseded)',
+           AND stale <> EXISTS (SELECT FROM %s r
+                                WHERE (r.topic, r.partition) = ($2, o.partition) AND NOT r.superseded)',
         _sink_rejects(s))
     USING s.name, topic, partitions;
 END
@@ -30,7 +32,8 @@ CREATE OR REPLACE FUNCTION schema_registry._packed_record(
 RETURNS bytea
 LANGUAGE sql STABLE SET search_path = schema_registry, pg_temp AS $$
     SELECT int4send(number) || int8send("offset") || int8send(coalesce(extract(epoch FROM sent_at) * 1000, -1)::bigint)
-        || coalesce(int4send(length(key)) || key, int4send(-1)) || coalesce(int4send(length(value)) || value, int4send(-1))
+        || coalesce(int4send(length(key)) || key, int4send(-1))
+        || coalesce(int4send(length(value)) || value, int4send(-1))
         || coalesce(int4send(jsonb_array_length(headers)) || _relay_headers(headers), int4send(0))
 $$;
 COMMENT ON FUNCTION schema_registry._packed_record IS 'internal: a record as it lies in a batch';
@@ -53,7 +56,8 @@ BEGIN
     EXECUTE format(
         $sql$WITH taken AS (DELETE FROM %s WHERE id = ANY ($1) RETURNING *)
         SELECT string_agg(_packed_record(partition, "offset", "timestamp", key, value, headers), '' ORDER BY id),
-               array_agg(DISTINCT (partition, 9223372036854775807, 'running', NULL, 0, 0, 0, NULL)::schema_registry_kafka.progress)
+               array_agg(DISTINCT (partition, 9223372036854775807, 'running', NULL, 0, 0, 0,
+                                   NULL)::schema_registry_kafka.progress)
         FROM taken$sql$, _sink_rejects(s))
     INTO records, reached USING ids;
 
@@ -64,7 +68,8 @@ BEGIN
     RETURN cardinality(ids) - (SELECT sum(r.rejected) FROM unnest(reached) r);
 END
 $$;
-COMMENT ON FUNCTION schema_registry._sink_replay_batch IS 'internal: tries some rejects of a topic, and counts those that pass';
+COMMENT ON FUNCTION schema_registry._sink_replay_batch IS
+    'internal: tries some rejects of a topic, and counts those that pass';
 
 CREATE OR REPLACE FUNCTION schema_registry._sink_replay(sink text) RETURNS bigint
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp SET jit = off AS $$
@@ -79,7 +84,8 @@ BEGIN
         'SELECT topic, array_agg(id) AS ids
          FROM (SELECT r.id, r.topic, sum(1000 + coalesce(length(r.key), 0) + coalesce(length(r.value), 0))
                                      OVER (PARTITION BY r.topic ORDER BY r.id) / 8388608 AS part
-               FROM %s r JOIN schema_registry_kafka.offsets o ON (o.sink, o.topic, o.partition) = ($1, r.topic, r.partition)
+               FROM %s r
+               JOIN schema_registry_kafka.offsets o ON (o.sink, o.topic, o.partition) = ($1, r.topic, r.partition)
                WHERE NOT r.superseded AND (NOT $2 OR r.key_hash IS NOT NULL OR r."offset" >= o.written_below)) ordered
          GROUP BY topic, part ORDER BY topic, part', _sink_rejects(s))
         USING s.name, _is_keyed(s)
@@ -106,4 +112,5 @@ BEGIN
     RETURN _run_as((_sink_take(sink)).owner, 'SELECT schema_registry._sink_replay($1)', sink);
 END
 $$;
-COMMENT ON FUNCTION schema_registry.replay_rejects IS 'tries the rejects of a sink again, and counts those that now pass';
+COMMENT ON FUNCTION schema_registry.replay_rejects IS
+    'tries the rejects of a sink again, and counts those that now pass';

@@ -35,7 +35,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION schema_registry._sink_missing IS 'internal: the subjects that a topic lacks, and why it cannot go on';
+COMMENT ON FUNCTION schema_registry._sink_missing IS
+    'internal: the subjects that a topic lacks, and why it cannot go on';
 
 /*
  * An id that was confirmed for one subject may since have become a version of this one. So the
@@ -52,7 +53,8 @@ LANGUAGE sql SET search_path = schema_registry, pg_temp AS $$
         WHERE s.mode <> 'log' AND target.sink IS NOT NULL AND NOT u.is_key AND u.schema_id IS NOT NULL
           AND NOT EXISTS (SELECT FROM schema_registry_kafka.layouts l
                           WHERE l.sink = s.name AND l.table_name = target.table_name AND l.schema_id = u.schema_id)
-          AND NOT EXISTS (SELECT FROM versions v WHERE v.schema_id = u.schema_id AND v.subject = _sink_subject(s, topic))
+          AND NOT EXISTS (SELECT FROM versions v
+                          WHERE v.schema_id = u.schema_id AND v.subject = _sink_subject(s, topic))
         RETURNING schema_id
     )
     SELECT ARRAY(SELECT 'id:' || schema_id FROM doubted)
@@ -71,7 +73,8 @@ LANGUAGE sql STABLE SET search_path = schema_registry, pg_temp AS $$
     SELECT EXISTS (
         SELECT FROM (SELECT r.*, lag(r."offset" + 1, 1, o.next_offset) OVER w AS expected,
                             lag(r."timestamp") OVER w AS previous
-                     FROM (SELECT r."offset", r."timestamp" FROM _sink_records(records) r WHERE r.partition = o.partition
+                     FROM (SELECT r."offset", r."timestamp" FROM _sink_records(records) r
+                           WHERE r.partition = o.partition
                            UNION ALL SELECT next_offset, now()) r
                      WINDOW w AS (ORDER BY r."offset")) r
         WHERE r."offset" > r.expected
@@ -83,8 +86,8 @@ COMMENT ON FUNCTION schema_registry._may_have_missed_tombstone IS 'internal: whe
 
 -- A record waits until it is a minute old, by its timestamp or since the sink first waited with it in the log.
 CREATE OR REPLACE FUNCTION schema_registry._sink_limits(
-    s schema_registry_kafka.sinks, target schema_registry_kafka.targets, topic text, partitions integer[], nexts bigint[],
-    records bytea, uses schema_registry_kafka.schema_use[], absent text[],
+    s schema_registry_kafka.sinks, target schema_registry_kafka.targets, topic text, partitions integer[],
+    nexts bigint[], records bytea, uses schema_registry_kafka.schema_use[], absent text[],
     OUT missing text[], OUT limits schema_registry_kafka.progress[])
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp AS $$
 #variable_conflict use_variable
@@ -99,7 +102,8 @@ BEGIN
     SELECT * INTO missing, obstacle FROM _sink_missing(s, target, topic, absent);
     IF absent IS NOT NULL THEN
         missing := missing || _sink_doubts(s, target, topic, uses) || ARRAY(
-            SELECT DISTINCT u.reference FROM unnest(uses) u WHERE u.schema_id IS NULL AND u.reference IS NOT NULL ORDER BY 1);
+            SELECT DISTINCT u.reference FROM unnest(uses) u WHERE u.schema_id IS NULL AND u.reference IS NOT NULL
+            ORDER BY 1);
         unasked := ARRAY(SELECT unnest(missing) EXCEPT SELECT unnest(absent));
     END IF;
 
@@ -141,4 +145,5 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION schema_registry._sink_limits IS 'internal: how far a batch may go in each partition, and what it lacks';
+COMMENT ON FUNCTION schema_registry._sink_limits IS
+    'internal: how far a batch may go in each partition, and what it lacks';

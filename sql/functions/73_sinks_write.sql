@@ -115,14 +115,16 @@ BEGIN
     END IF;
     PERFORM _sink_check_table(s, target.table_name);
     IF s.mode <> 'log' THEN
-        IF (_is_keyed(s) AND target.key_columns IS NULL) OR EXISTS (SELECT FROM _sink_new_schemas(s, target, topic, uses)) THEN
+        IF (_is_keyed(s) AND target.key_columns IS NULL)
+           OR EXISTS (SELECT FROM _sink_new_schemas(s, target, topic, uses)) THEN
             target := _sink_fit(s, _sink_prepare(s, topic), topic, uses, records);
         END IF;
     END IF;
     RETURN ARRAY(SELECT p FROM _sink_apply(_sink_plan(s, target, topic, uses, limits, rejects_after), records) p);
 END
 $$;
-COMMENT ON FUNCTION schema_registry._sink_deliver IS 'internal: makes the table fit, and writes the records below some limits';
+COMMENT ON FUNCTION schema_registry._sink_deliver IS
+    'internal: makes the table fit, and writes the records below some limits';
 
 CREATE OR REPLACE FUNCTION schema_registry._sink_advance(
     s schema_registry_kafka.sinks, topic text, partitions integer[], firsts bigint[], ends bigint[],
@@ -137,7 +139,8 @@ DECLARE
 BEGIN
     FOR p IN
         SELECT r.*, given.first, greatest(given.known_end, r.next_offset) AS known_end
-        FROM unnest(reached) r JOIN unnest(partitions, firsts, ends) given (partition, first, known_end) USING (partition)
+        FROM unnest(reached) r
+        JOIN unnest(partitions, firsts, ends) given (partition, first, known_end) USING (partition)
         ORDER BY r.partition
     LOOP
         UPDATE schema_registry_kafka.offsets o
@@ -196,7 +199,8 @@ BEGIN
         END IF;
         SELECT * INTO missing, reached FROM _sink_limits(s, target, topic, partitions, nexts, records, uses, absent);
 
-        IF EXISTS (SELECT FROM unnest(reached) r WHERE r.next_offset > firsts[array_position(partitions, r.partition)]) THEN
+        IF EXISTS (SELECT FROM unnest(reached) r
+                   WHERE r.next_offset > firsts[array_position(partitions, r.partition)]) THEN
             reached := _sink_deliver(s, target, topic, records, uses, reached, NULL);
         END IF;
     EXCEPTION WHEN OTHERS THEN
@@ -210,7 +214,8 @@ BEGIN
     END;
 
     PERFORM _sink_advance(s, topic, partitions, firsts, ends, reached);
-    RETURN QUERY SELECT r.partition, r.next_offset, r.state, r.error, r.written, r.rejected, missing FROM unnest(reached) r;
+    RETURN QUERY SELECT r.partition, r.next_offset, r.state, r.error, r.written, r.rejected, missing
+    FROM unnest(reached) r;
 END
 $$;
 COMMENT ON FUNCTION schema_registry._sink_write IS 'internal: writes a batch and its offsets, and says how far it got';

@@ -61,10 +61,14 @@ CREATE TABLE schema_registry_kafka.all_offsets (
     CHECK (num_nulls(next_offset, seek_to) = 1)
 ) WITH (fillfactor = 50);
 COMMENT ON TABLE schema_registry_kafka.all_offsets IS 'internal: where each partition goes on; written with its rows';
-COMMENT ON COLUMN schema_registry_kafka.all_offsets.seek_to IS 'a position, as start_at, that a program has yet to resolve';
-COMMENT ON COLUMN schema_registry_kafka.all_offsets.written_below IS 'no record from this offset on has reached the table';
-COMMENT ON COLUMN schema_registry_kafka.all_offsets.stale IS 'whether a keyed sink has a reject that nothing has superseded';
-COMMENT ON COLUMN schema_registry_kafka.all_offsets.waiting_below IS 'the records below this offset existed at waiting_since';
+COMMENT ON COLUMN schema_registry_kafka.all_offsets.seek_to IS
+    'a position, as start_at, that a program has yet to resolve';
+COMMENT ON COLUMN schema_registry_kafka.all_offsets.written_below IS
+    'no record from this offset on has reached the table';
+COMMENT ON COLUMN schema_registry_kafka.all_offsets.stale IS
+    'whether a keyed sink has a reject that nothing has superseded';
+COMMENT ON COLUMN schema_registry_kafka.all_offsets.waiting_below IS
+    'the records below this offset existed at waiting_since';
 COMMENT ON COLUMN schema_registry_kafka.all_offsets.caught_up_at IS
     'no unread tombstone of a row in the table is older than this';
 
@@ -155,6 +159,7 @@ BEGIN
 END
 $$;
 
+-- The program reads this twice a second. NOT IN is hashed once, where NOT EXISTS would run for each partition.
 CREATE VIEW schema_registry.sink_status WITH (security_invoker) AS
 SELECT s.name AS sink, o.topic, o.partition, o.next_offset,
        CASE WHEN o.end_offset < o.next_offset THEN 0 ELSE o.end_offset - o.next_offset END AS lag,
@@ -178,10 +183,12 @@ coalesce(
     CASE WHEN s.start_at IS NOT NULL OR o.seek_to IS NOT NULL
          THEN format('Waiting for schema-registry-kafka, logged in as role "%s".', s.owner)
          WHEN o.topic IS NULL THEN 'No topic of this sink exists yet.'
-         WHEN NOT EXISTS (SELECT FROM schema_registry_kafka.targets t
-                          WHERE t.sink = s.name AND coalesce(t.topic = o.topic, true))
+         WHEN s.name NOT IN (SELECT t.sink FROM schema_registry_kafka.targets t WHERE t.topic IS NULL)
+          AND (s.name, o.topic) NOT IN (SELECT t.sink, t.topic FROM schema_registry_kafka.targets t
+                                        WHERE t.topic IS NOT NULL)
          THEN format('Waiting for %s to be registered.',
-                     coalesce('schema id ' || s.schema_id, format('subject "%s"', coalesce(s.subject, o.topic || '-value'))))
+                     coalesce('schema id ' || s.schema_id,
+                              format('subject "%s"', coalesce(s.subject, o.topic || '-value'))))
     END) obstacle;
 COMMENT ON VIEW schema_registry.sink_status IS 'how far each partition of each sink has come, and what holds it up';
 GRANT SELECT ON schema_registry.sink_status TO PUBLIC;

@@ -1,10 +1,13 @@
 """Making, changing and moving sinks, and who may."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import psycopg
 import pytest
 from support.custom_formats import new_role
 from support.database import connect
 from support.sinks import Feed, Record, columns, packed, reasons, status
+from support.waiting import wait_until
 
 
 def test_bad_arguments_are_refused(db, registry, version):
@@ -75,6 +78,21 @@ def test_a_batch_from_an_old_offset_or_generation_fails_whole(db, registry, feed
     assert caught.value.sqlstate == "SR001"
     feed()
     assert db.rows("SELECT value FROM s") == [(b"1",), (b"2",)]
+
+
+def test_of_two_programs_that_write_the_same_records_at_once_one_fails(db, registry, feed):
+    registry.create_sink("s", "{t}")
+    feed()
+    with connect(db.info.dbname) as other, ThreadPoolExecutor() as pool:
+        rival = Feed(other)
+        rival.survey()
+        rival.produce(b"1")
+        with db.transaction():
+            feed(b"1")
+            late = pool.submit(rival.write, {0: 0})
+            wait_until(lambda: db.value("SELECT pg_blocking_pids(%s)", other.info.backend_pid))
+        assert late.exception().sqlstate == "SR001"
+    assert db.rows("SELECT value FROM s") == [(b"1",)]
 
 
 def test_an_idle_sink_takes_no_transaction_id(db, registry, feed, version):
