@@ -76,38 +76,43 @@ records_next(StringInfo batch, Record *out)
 	return true;
 }
 
-static NullableDatum
+static bytea *
 join_bytes(Bytes first, Bytes second)
 {
 	Size size = VARHDRSZ + (Size) first.length + second.length;
-	bytea *result;
+	bytea *result = palloc(size);
 
-	if (second.data == NULL)
-		return null_datum;
-	result = palloc(size);
 	SET_VARSIZE(result, size);
 	if (first.data != NULL)
 		memcpy(VARDATA(result), first.data, first.length);
 	memcpy(VARDATA(result) + first.length, second.data, second.length);
-	return (NullableDatum){.value = PointerGetDatum(result)};
+	return result;
+}
+
+static NullableDatum
+nullable_bytes(Bytes header, Bytes bytes)
+{
+	return bytes.data == NULL
+			   ? null_datum
+			   : (NullableDatum){PointerGetDatum(join_bytes(header, bytes))};
 }
 
 NullableDatum
 record_part_bare(const RecordPart *part)
 {
-	return join_bytes((Bytes){0}, part->bytes);
+	return nullable_bytes((Bytes){0}, part->bytes);
 }
 
 NullableDatum
 record_part_framed(const RecordPart *part)
 {
-	return join_bytes(part->schema_header, part->bytes);
+	return nullable_bytes(part->schema_header, part->bytes);
 }
 
 bool
 record_part_unframe(const RecordPart *part, Message *out, Failure *failure)
 {
-	const bytea *framed = (bytea *) DatumGetPointer(record_part_framed(part).value);
+	const bytea *framed = join_bytes(part->schema_header, part->bytes);
 
 	if (message_is_tombstone(framed))
 		return fail(failure, ERRCODE_INVALID_BINARY_REPRESENTATION,

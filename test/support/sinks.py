@@ -79,7 +79,7 @@ class Feed:
         return {partition: offset for partition, offset, state in rows if state != "stopped"}
 
     def write(self, stored, absent=None):
-        """Writes all that follows those offsets. Returns the outcome of the lowest partition that has moved."""
+        """Writes all that follows those offsets. Returns the outcome of the lowest partition."""
         moved = sorted(n for n in stored if stored[n] < self.end(n))
         batch = b"".join(packed(*item) for n in moved for item in self.log[n].items() if item[0] >= stored[n])
         ends = [self.end(n) for n in moved]

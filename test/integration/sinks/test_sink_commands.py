@@ -14,7 +14,9 @@ def test_bad_arguments_are_refused(db, registry, version):
     version(n="int")
     db.execute("CREATE UNLOGGED TABLE fleeting (value bytea); CREATE VIEW seen AS SELECT ''::bytea AS value")
     db.execute("CREATE TABLE parts (value bytea) PARTITION BY LIST (value)")
-    db.execute("CREATE UNLOGGED TABLE part PARTITION OF parts DEFAULT; CREATE TABLE unkeyed (key text, n int)")
+    db.execute(
+        "CREATE UNLOGGED TABLE part PARTITION OF parts DEFAULT; CREATE TABLE unkeyed (key text, n int)"
+    )
     cases = [
         ("22023", {"name": "n" * 56}),
         ("22023", {"topics": "{}"}),
@@ -109,7 +111,9 @@ def test_status_says_what_a_sink_waits_for(db, registry, feed, version):
     registry.create_sink("s", "{t}", mode="append")
     assert "Waiting for schema-registry-kafka" in status(db, "error")[0][0]
     assert feed(b"?").missing == ["subject:t-value"]
-    assert status(db, "lag, state, error") == [(1, "waiting", 'Waiting for subject "t-value" to be registered.')]
+    assert status(db, "lag, state, error") == [
+        (1, "waiting", 'Waiting for subject "t-value" to be registered.')
+    ]
     version(n="int")
     feed.survey()
     assert columns(db) == {"n": "integer"}
@@ -138,7 +142,9 @@ def test_seeking(db, registry, notices):
     assert ["appended again" in notice for notice in notices] == [True, True]
 
 
-@pytest.mark.parametrize("low, high, cause", [(2, 5, "deleted from Kafka"), (0, 0, "made anew"), (0, 1, None)])
+@pytest.mark.parametrize(
+    "low, high, cause", [(2, 5, "deleted from Kafka"), (0, 0, "made anew"), (0, 1, None)]
+)
 def test_an_offset_outside_the_log_stops_its_partition(db, registry, feed, low, high, cause):
     registry.create_sink("s", "{t}")
     feed(b"1")
@@ -217,7 +223,10 @@ def test_a_role_has_only_its_own_sinks(db, registry):
         for command in "pause_sink('theirs')", "drop_sink('theirs')", "replay_rejects('theirs')":
             assert session.error(f"SELECT schema_registry.{command}").sqlstate == "42704"
         for arguments in "", f", owner => '{db.info.user}'", ", 'theirs'":
-            assert session.error(f"SELECT schema_registry.create_sink('s', '{{t}}'{arguments})").sqlstate == "42501"
+            assert (
+                session.error(f"SELECT schema_registry.create_sink('s', '{{t}}'{arguments})").sqlstate
+                == "42501"
+            )
         assert session.error("TABLE schema_registry_kafka.all_sinks").sqlstate == "42501"
 
         db.execute(f"GRANT CREATE ON SCHEMA public TO {name}")
@@ -239,7 +248,9 @@ def test_a_superuser_replays_as_the_owner(db, registry):
 
 
 def test_sinks_are_dumped_but_not_published_with_the_registry(db):
-    dumped = db.value("SELECT extconfig::regclass[]::text[] FROM pg_extension WHERE extname = 'schema_registry'")
+    dumped = db.value(
+        "SELECT extconfig::regclass[]::text[] FROM pg_extension WHERE extname = 'schema_registry'"
+    )
     names = {f"schema_registry_kafka.all_{name}" for name in ("sinks", "offsets", "targets", "layouts")}
     assert names <= set(dumped)
 
@@ -248,5 +259,7 @@ def test_a_malformed_batch_is_blamed_on_no_record(db, registry, feed):
     registry.create_sink("s", "{t}")
     feed()
     for batch in b"?", packed(0, Record(b"1")) + b"?", packed(0, Record(b"1", partition=1)):
-        query = "SELECT * FROM schema_registry._sink_write('s', %s, 't', '{0}', '{0}', '{1}', '{1}', %s, NULL)"
+        query = (
+            "SELECT * FROM schema_registry._sink_write('s', %s, 't', '{0}', '{0}', '{1}', '{1}', %s, NULL)"
+        )
         assert db.error(query, feed.generation, batch).sqlstate == "08P01"

@@ -23,7 +23,9 @@ def rows(db, names):
 
 
 def primary_key(db):
-    return db.value("SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 's'::regclass AND contype = 'p'")
+    return db.value(
+        "SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 's'::regclass AND contype = 'p'"
+    )
 
 
 class Source:
@@ -32,7 +34,9 @@ class Source:
     def __init__(self, db, connector="postgresql", **fields):
         row = record("Value", id="int", **fields)
         source = record(f"io.debezium.connector.{connector}.Source", lsn="long")
-        envelope = record("Envelope", before=optional(row), after=optional("Value"), source=source, op="string")
+        envelope = record(
+            "Envelope", before=optional(row), after=optional("Value"), source=source, op="string"
+        )
         self.key = Writer(db, record("Key", id="int"), "t-key")
         self.value = Writer(db, envelope, "t-value")
 
@@ -98,8 +102,14 @@ def test_a_framed_key_may_come_late_and_widen_but_not_change(db, feed, version, 
         ('syntax = "proto3"; message K { int32 id = 1; }', "PROTOBUF", {"id": 0}, "id", 0),
     ],
 )
-def test_a_framed_key_of_any_format(db, registry, feed, version, upsert, schema, format_, value, column, expected):
-    key = db.value("SELECT schema_registry.encode(%s, %s)", json.dumps(value), registry.register("t-key", schema, format_))
+def test_a_framed_key_of_any_format(
+    db, registry, feed, version, upsert, schema, format_, value, column, expected
+):
+    key = db.value(
+        "SELECT schema_registry.encode(%s, %s)",
+        json.dumps(value),
+        registry.register("t-key", schema, format_),
+    )
     message = version(n="int")
     upsert()
     feed(Record(message(n=1), key))
@@ -160,7 +170,11 @@ def test_replay_leaves_what_it_cannot_order(db, registry, feed, version, upsert)
     key = Writer(db, record("Key", id="int"), "t-key")
     upsert()
     early = header(key.id + 1) + b"\x02"
-    feed(Record(message(n=1), early), Record(message(n=2), key(id=1)), Record(message(n=3), early[:-1] + b"\x04"))
+    feed(
+        Record(message(n=1), early),
+        Record(message(n=2), key(id=1)),
+        Record(message(n=3), early[:-1] + b"\x04"),
+    )
     Writer(db, record("Key", id="long"), "t-key")
     assert (registry.replay_rejects("s"), rows(db, "id, n")) == (1, [(1, 2), (2, 3)])
     assert db.rows('SELECT "offset" FROM s_rejects') == [(0,)]
@@ -218,14 +232,22 @@ def test_an_unchanged_value_of_each_type_is_kept(db, registry, feed):
     registry.create_sink("s", "{t}", mode="debezium", also="{source.lsn}")
     feed(source("r", 1, **values))
     feed(source("u", 1, **unchanged), source("c", 2, **unchanged))
-    assert rows(db, "id, a, b, c, d, e, f, source_lsn, _offset") == [(1, "x", b"x", [1], ["x"], [1], [token], 7, 1)]
+    assert rows(db, "id, a, b, c, d, e, f, source_lsn, _offset") == [
+        (1, "x", b"x", [1], ["x"], [1], [token], 7, 1)
+    ]
     assert "REPLICA IDENTITY FULL" in reasons(db)[0]
 
 
 def test_debezium_with_key_columns_deletes_by_the_row_before(db, registry, feed):
     source = Source(db, n="int")
     registry.create_sink("s", "{t}", mode="debezium", key_columns="{n}")
-    feed(source("c", 1, n=10), source("c", 2, n=20), source("d", 1, n=10), Record(None, b"1"), source("m", 2, n=20))
+    feed(
+        source("c", 1, n=10),
+        source("c", 2, n=20),
+        source("d", 1, n=10),
+        Record(None, b"1"),
+        source("m", 2, n=20),
+    )
     assert rows(db, "id") == [(2,)]
     assert ['"op"' in reason for reason in reasons(db)] == [True]
 
@@ -247,7 +269,12 @@ def test_mysqls_time_is_an_interval(db, registry, feed):
 
 @pytest.mark.parametrize(
     "gaps, watched, state",
-    [((1, 0), False, "stopped"), ((0, 0), False, "running"), ((0, 1), False, "running"), ((1, 0), True, "running")],
+    [
+        ((1, 0), False, "stopped"),
+        ((0, 0), False, "running"),
+        ((0, 1), False, "running"),
+        ((1, 0), True, "running"),
+    ],
     ids=["an old gap", "no gap", "a gap after a recent record", "a gap that came while the program watched"],
 )
 def test_a_gap_that_may_have_been_a_tombstone(db, registry, version, upsert, gaps, watched, state):

@@ -27,7 +27,9 @@ def test_a_log_keeps_every_record(db, registry, feed):
     headers = ("a", b"1"), ("a", None), ("b", b"\xff"), ("c", b"\\x41"), ("__value_schema_id", header(7))
     feed(Record(b"v", b"k", timestamp=1000, headers=headers), Record(None, timestamp=-1, gap=2), b"")
     spelled = [("a", "1"), ("a", None), ("b", "\\xff"), ("c", "\\x5c783431")]
-    spelled = [{"name": name, "value": value} for name, value in [*spelled, ("__value_schema_id", "\\x0000000007")]]
+    spelled = [
+        {"name": name, "value": value} for name, value in [*spelled, ("__value_schema_id", "\\x0000000007")]
+    ]
     assert db.rows("SELECT * FROM s") == [
         ("t", 0, 0, datetime(1970, 1, 1, 0, 0, 1, tzinfo=UTC), b"k", header(7) + b"v", spelled),
         ("t", 0, 3, None, None, None, None),
@@ -38,7 +40,11 @@ def test_a_log_keeps_every_record(db, registry, feed):
 def test_fields_become_columns(db, feed, version, append):
     tags = {"type": "array", "items": "string"}
     message = version(
-        n={"field": "long", "doc": "how many"}, tags=tags, inner=record("Inner", a="int"), xmin="int", _topic="int"
+        n={"field": "long", "doc": "how many"},
+        tags=tags,
+        inner=record("Inner", a="int"),
+        xmin="int",
+        _topic="int",
     )
     append(also="{inner.a}", column_types={"n": "numeric(5,1)"})
     feed(message(n=1, tags=["a"], inner={"a": 2}, xmin=3, _topic=4), None)
@@ -50,7 +56,9 @@ def test_fields_become_columns(db, feed, version, append):
         ("value__topic", "integer"),
         ("inner_a", "integer"),
     ]
-    assert rows(db, "*") == [(Decimal("1.0"), ["a"], {"a": 2}, 3, 4, 2, "t", 0, 0, datetime(2024, 1, 1, tzinfo=UTC))]
+    assert rows(db, "*") == [
+        (Decimal("1.0"), ["a"], {"a": 2}, 3, 4, 2, "t", 0, 0, datetime(2024, 1, 1, tzinfo=UTC))
+    ]
     assert db.value("SELECT col_description('s'::regclass, 1)") == "how many"
     assert status(db, "next_offset, rejected") == [(2, 0)]
 
@@ -63,7 +71,11 @@ def test_a_table_follows_its_subject(db, feed, version, append):
     second = version(n="long", new={"field": "string", "aliases": ["old"]}, tags=tags)
     feed(second(n=2**40, new="b", tags=[]), first(n=3, old="c", gone=3))
     assert columns(db) == {"n": "bigint", "old": "text", "gone": "integer", "tags": "text[]"}
-    assert rows(db, "n, old, gone, tags") == [(1, "a", 1, ["x,y"]), (2**40, "b", None, []), (3, "c", 3, ["x,y"])]
+    assert rows(db, "n, old, gone, tags") == [
+        (1, "a", 1, ["x,y"]),
+        (2**40, "b", None, []),
+        (3, "c", 3, ["x,y"]),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +114,8 @@ def test_a_table_that_exists_keeps_its_ways(db, feed, version, append):
                            note text DEFAULT 'none', _offset int) PARTITION BY RANGE (n);
            CREATE TABLE low PARTITION OF s FOR VALUES FROM (0) TO (10);
            CREATE TABLE seen (n int);
-           CREATE FUNCTION see() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO seen VALUES (NEW.n); RETURN NEW; END';
+           CREATE FUNCTION see() RETURNS trigger LANGUAGE plpgsql
+               AS 'BEGIN INSERT INTO seen VALUES (NEW.n); RETURN NEW; END';
            CREATE TRIGGER see AFTER INSERT ON s FOR EACH ROW EXECUTE FUNCTION see()"""
     )
     message = version(n="long", token="string", twice="int", unwanted="int")
@@ -111,7 +124,10 @@ def test_a_table_that_exists_keeps_its_ways(db, feed, version, append):
     token = uuid.uuid4()
     feed(*(message(n=n, token=str(token), twice=0, unwanted=0) for n in (1, 10, 10**6)))
     feed(version(n="long", note="string", unwanted="int")(n=2, note="a", unwanted=0))
-    assert db.rows("SELECT n, token, twice, note, _offset FROM s") == [(1, token, 2, "none", 0), (2, None, 4, "a", 3)]
+    assert db.rows("SELECT n, token, twice, note, _offset FROM s") == [
+        (1, token, 2, "none", 0),
+        (2, None, 4, "a", 3),
+    ]
     assert db.rows("TABLE seen") == [(1,), (2,)]
     assert "unwanted" not in columns(db)
     assert "no partition" in reasons(db)[0] and "smallint" in reasons(db)[1]
@@ -236,7 +252,9 @@ def test_no_bytes_stop_a_sink(db, registry, feed, version, mode):
 
     rng = random.Random(mode)
     at = {"type": "long", "logicalType": "timestamp-millis"}
-    value = version(name="string", at=at, tags={"type": "array", "items": "string"})(name="Zoë", at=2**40, tags=["a"])
+    value = version(name="string", at=at, tags={"type": "array", "items": "string"})(
+        name="Zoë", at=2**40, tags=["a"]
+    )
     key = Writer(db, record("Key", id="long"), "t-key")
     registry.create_sink("s", "{t}", mode=mode)
     outcome = feed(*(Record(damaged(value), damaged(key(id=n))) for n in range(1000)))
