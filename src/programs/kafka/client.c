@@ -42,6 +42,11 @@ on_log(const rd_kafka_t *handle, int level, const char *facility, const char *te
 	/* Relays require it, so the user can do nothing about its being experimental. */
 	if (strcmp(facility, "CONFWARN") == 0 && strstr(text, "enable.gapless.guarantee"))
 		return;
+
+	/* The mock cluster would draw this with every request for metadata. */
+	if (strcmp(facility, "AUTOCREATE") == 0)
+		return;
+
 	if (strcmp(facility, "FAIL") != 0)
 	{
 		log_message("%s: %s", client->label, text);

@@ -204,7 +204,7 @@ tombstone_time(const rd_kafka_ConfigResource_t *topic)
 
 /* The answer about each topic of a list whose topics are grouped. */
 static rd_kafka_event_t *
-describe_topics(rd_kafka_t *handle, const PartitionList *list)
+describe_topics(rd_kafka_t *handle, int32 broker, const PartitionList *list)
 {
 	rd_kafka_ConfigResource_t **topics = pg_malloc(list->cnt * sizeof(*topics));
 	rd_kafka_AdminOptions_t *request =
@@ -219,6 +219,7 @@ describe_topics(rd_kafka_t *handle, const PartitionList *list)
 														  list->elems[i].topic);
 
 	rd_kafka_AdminOptions_set_request_timeout(request, TIMEOUT_MS, NULL, 0);
+	rd_kafka_AdminOptions_set_broker(request, broker, NULL, 0);
 	rd_kafka_DescribeConfigs(handle, topics, count, request, queue);
 	answer = rd_kafka_queue_poll(queue, -1);
 
@@ -233,13 +234,23 @@ bool
 cluster_tombstone_times(rd_kafka_t *handle, const PartitionList *list, int64 *times,
 						char *problem)
 {
-	rd_kafka_event_t *answer = describe_topics(handle, list);
-	rd_kafka_resp_err_t error = rd_kafka_event_error(answer);
+	const rd_kafka_metadata_t *metadata;
+	rd_kafka_event_t *answer;
+	rd_kafka_resp_err_t error;
 	const rd_kafka_ConfigResource_t **topics = NULL;
 	size_t count = 0;
 
 	for (int i = 0; i < list->cnt; i++)
 		times[i] = -1;
+
+	/* Any broker knows. By default the question would wait for a controller. */
+	if (!cluster_metadata(handle, &metadata, problem))
+		return false;
+	answer = describe_topics(
+		handle, metadata->broker_cnt > 0 ? metadata->brokers[0].id : -1, list);
+	rd_kafka_metadata_destroy(metadata);
+
+	error = rd_kafka_event_error(answer);
 	if (!error)
 		topics = rd_kafka_DescribeConfigs_result_resources(answer, &count);
 

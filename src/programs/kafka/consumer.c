@@ -300,7 +300,7 @@ accept_event(Consumer *consumer, const rd_kafka_message_t *event, char *problem)
 	switch (event->err)
 	{
 		case RD_KAFKA_RESP_ERR_NO_ERROR:
-			partition->in_range = true;
+			partition->readable = true;
 			partition->at_end = false;
 			consumer->unannounced += (int64) event->len + RECORD_OVERHEAD;
 			if (event->offset < partition->position ||
@@ -310,7 +310,7 @@ accept_event(Consumer *consumer, const rd_kafka_message_t *event, char *problem)
 
 		/* This passes the transaction markers and aborted records at the end. */
 		case RD_KAFKA_RESP_ERR__PARTITION_EOF:
-			partition->in_range = partition->at_end = true;
+			partition->readable = partition->at_end = true;
 			partition->position = Max(partition->position, event->offset);
 			return true;
 
@@ -327,6 +327,7 @@ accept_event(Consumer *consumer, const rd_kafka_message_t *event, char *problem)
 	snprintf(problem, MAX_PROBLEM_BYTES,
 			 "topic \"%s\", partition %d, offset " INT64_FORMAT ": %s",
 			 partition->topic, partition->number, partition->position, reason);
+	partition->readable = false;
 	consumer_suspend(consumer, partition, PARTITION_WAITING);
 	return false;
 }

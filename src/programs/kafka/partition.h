@@ -30,7 +30,7 @@ typedef struct Partition
 	int64 sent;     /* after the write that is in progress */
 	int64 position; /* after the records that are held here */
 	int64 goal;     /* where --once may end */
-	bool in_range;  /* a fetch from there has worked */
+	bool readable;  /* the last fetch has worked */
 	bool at_end;    /* nothing came after position */
 
 	StringInfoData records; /* as _sink_write takes them; data is NULL if none */

@@ -86,12 +86,23 @@ take_news(Worker *worker)
 		consumer_halt(&sink->consumer);
 }
 
+/* The group refuses us only once, and a broker only every few seconds. */
+static bool
+can_read(const Consumer *consumer)
+{
+	for (int i = 0; i < consumer->partitions.count; i++)
+		if (consumer->partitions.items[i].state != PARTITION_STOPPED &&
+			!consumer->partitions.items[i].readable)
+			return false;
+	return consumer->fetching;
+}
+
 static Progress
 find_progress(const Consumer *consumer)
 {
 	Progress progress = PROGRESS_CAUGHT_UP;
 
-	if (!consumer->fetching)
+	if (!can_read(consumer))
 		return PROGRESS_BEHIND;
 
 	for (int i = 0; i < consumer->partitions.count; i++)
@@ -100,7 +111,7 @@ find_progress(const Consumer *consumer)
 
 		if (partition->state == PARTITION_STOPPED)
 			progress = PROGRESS_STUCK;
-		else if (!partition->in_range || partition->stored < partition->goal)
+		else if (partition->stored < partition->goal)
 			return PROGRESS_BEHIND;
 	}
 	return progress;
@@ -111,9 +122,6 @@ publish_status(Worker *worker)
 {
 	Sink *sink = &worker->sink;
 
-	/* The group refuses us only once, and then simply gives no share. */
-	bool at_work = sink->consumer.fetching || !worker->orders.running;
-
 	pthread_mutex_lock(&worker->lock);
 	if (options.once && worker->news.partitions == NULL)
 		worker->progress = find_progress(&sink->consumer);
@@ -122,7 +130,8 @@ publish_status(Worker *worker)
 		strlcpy(worker->problem, sink->problem, sizeof(worker->problem));
 		worker->problem_until = clock_now() + PROBLEM_SECONDS;
 	}
-	else if (at_work && clock_now() > worker->problem_until)
+	else if (worker->problem[0] != '\0' && clock_now() > worker->problem_until &&
+			 (can_read(&sink->consumer) || !worker->orders.running))
 		worker->problem[0] = '\0';
 	pthread_mutex_unlock(&worker->lock);
 	sink->problem[0] = '\0';

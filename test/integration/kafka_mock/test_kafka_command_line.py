@@ -18,7 +18,7 @@ TOPIC_AUTHORIZATION_FAILED = 29
         (["-X", "linger.ms"], "-X: expected NAME=VALUE"),
         (["-X", "sasl.pasword=secret"], 'No such configuration property: "sasl.pasword"'),
         (["-X", "security.protocol=pigeon"], "security.protocol"),
-        (["-F", "/nonexistent"], 'could not open "/nonexistent"'),
+        (["-F", "missing.conf"], 'could not open "missing.conf"'),
         (["-F", "/"], 'could not read "/"'),
     ],
 )
@@ -87,7 +87,7 @@ def test_it_names_what_is_wrong_with_kafka(db, kafka):
             runs = list(pool.map(lambda arguments: run_once(*arguments, db.info.dbname), causes.values()))
 
     for cause, done in zip(causes, runs, strict=True):
-        assert done.returncode == 1
+        assert done.returncode == 1 and "working again" not in done.stderr
         assert any('sink "s"' in line and cause in line for line in done.stderr.splitlines()), done.stderr
     state, error = db.rows("SELECT state, error FROM schema_registry.sink_status LIMIT 1")[0]
     assert state == "waiting" and error

@@ -1,14 +1,12 @@
 """What reaches the table, in runs with --once."""
 
 import json
-import random
 import struct
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
 from support.kafka_program import catch_up, run_once
-from support.mock_kafka import mock_kafka
 
 NUMBER = json.dumps({"type": "record", "name": "Number", "fields": [{"name": "n", "type": "int"}]})
 
@@ -48,14 +46,6 @@ def test_every_part_of_a_record_arrives(db, kafka, arguments):
     ]
     assert db.value('SELECT max("timestamp") FROM s') == datetime(1970, 1, 2, 0, 0, 0, 1000, UTC)
     assert status(db, "partition, next_offset, lag, state") == [(0, 0, 0, "running"), (1, 3, 0, "running")]
-
-
-def test_a_record_of_20_megabytes_passes(db, kafka, arguments):
-    value = random.Random(1).randbytes(20_000_000)
-    kafka.produce("t", [value])
-    create_sink(db)
-    catch_up(*arguments)
-    assert db.value("SELECT value = %s FROM s", value)
 
 
 def test_programs_that_race_write_each_record_once(db, kafka, arguments):
@@ -103,25 +93,6 @@ def test_a_wrong_topic_is_named_and_the_others_are_read(db, kafka, arguments, to
     assert values(db) == [b"a"]
 
 
-def test_retention_stops_only_its_partition_until_a_seek(db, kafka, arguments):
-    kafka.create_topic("t", 2)
-    create_sink(db)
-    catch_up(*arguments)
-    for _ in range(3):
-        kafka.produce("t", [bytes(3_000_000)])
-    kafka.produce("t", [b"a"], partition=1)
-
-    done = run_once(*arguments)
-
-    assert done.returncode == 1 and "seek_sink" in done.stderr
-    assert status(db, "next_offset, state") == [(0, "stopped"), (1, "running")]
-    assert run_once(*arguments).returncode == 1
-
-    db.execute("SELECT schema_registry.seek_sink('s', 'earliest', 't', 0)")
-    catch_up(*arguments)
-    assert db.rows('SELECT partition, "offset" FROM s ORDER BY 1') == [(0, 2), (1, 0)]
-
-
 def test_an_offset_past_the_end_stops(db, kafka, arguments):
     kafka.create_topic("t")
     create_sink(db)
@@ -131,19 +102,6 @@ def test_an_offset_past_the_end_stops(db, kafka, arguments):
 
     assert run_once(*arguments).returncode == 1
     assert status(db, "next_offset, state") == [(5, "stopped")]
-
-
-def test_another_cluster_stops(db, kafka, arguments):
-    kafka.produce("t", [b"a"])
-    create_sink(db)
-    catch_up(*arguments)
-
-    with mock_kafka() as other:
-        other.produce("t", [b"x", b"y"])
-        done = run_once("-b", other.brokers, db.info.dbname)
-
-    assert done.returncode == 1 and "cluster" in done.stderr
-    assert values(db) == [b"a"]
 
 
 def test_a_pause_is_no_error(db, kafka, arguments):

@@ -4,6 +4,7 @@ import json
 import signal
 import struct
 
+from support.cluster import running_cluster
 from support.database import connect
 from support.kafka_program import running_program
 from support.waiting import wait_until
@@ -128,3 +129,22 @@ def test_a_frozen_program_is_replaced_and_does_no_harm_when_it_wakes(db, kafka, 
         wait_until(lambda: count(db) >= sent)
 
     assert numbers(db) == list(range(sent))
+
+
+def test_an_idle_sink_writes_no_wal(kafka):
+    """Every write takes a transaction id, which the server's own records in the WAL do not."""
+    kafka.create_topic("t", 2)
+    kafka.produce("t", [b"0"])
+    with running_cluster(autovacuum="off") as cluster, cluster.connect() as db:
+        db.execute("SELECT schema_registry.create_sink('s', '{t}')")
+
+        def next_id_after_rounds():
+            seen = set()
+            rounds = """SELECT query_start FROM pg_stat_activity
+                        WHERE application_name = 'schema-registry-kafka' ORDER BY backend_start LIMIT 1"""
+            wait_until(lambda: seen.add(db.value(rounds).second) or len(seen) > 2)
+            return db.value("SELECT pg_snapshot_xmax(pg_current_snapshot())")
+
+        with running_program("-b", kafka.brokers, "-Xtopic.metadata.refresh.interval.ms=200", cluster.conninfo):
+            wait_until(lambda: count(db) == 1)
+            assert next_id_after_rounds() == next_id_after_rounds()
