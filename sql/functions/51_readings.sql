@@ -18,12 +18,14 @@ RETURNS TABLE (origin text, type text, doc text, aliases text[], "default" text,
 AS 'MODULE_PATHNAME', 'schema_registry_reading_fields' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 1000 ROWS 20;
 COMMENT ON FUNCTION schema_registry._reading_fields IS 'internal: the fields of a reading, with their default SQL types';
 
--- A type that was asked for is looked up as it is. One that a view stayed with may have moved to another package.
+-- Empty for the schema as a whole. A type that a view stayed with may have moved to another package.
 CREATE OR REPLACE FUNCTION schema_registry._shown_types(schema_id int, type text, pinned text) RETURNS text[]
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT coalesce(schema_registry._find_types(schema_id, coalesce(type, pinned)),
-                    CASE WHEN type IS NULL AND pinned IS NOT NULL
-                         THEN schema_registry._find_types(schema_id, substring(pinned FROM '[^.]*$')) END)
+    SELECT CASE WHEN type IS NOT NULL THEN schema_registry._find_types(schema_id, type)
+                WHEN first IS NULL OR pinned IS NULL THEN coalesce(first, '{}')
+                ELSE coalesce(schema_registry._find_types(schema_id, pinned),
+                              schema_registry._find_types(schema_id, substring(pinned FROM '[^.]*$'))) END
+    FROM (SELECT schema_registry._find_types(schema_id, NULL)) f (first)
 $$;
 COMMENT ON FUNCTION schema_registry._shown_types IS 'internal: the event types that a reading could show, or NULL';
 
@@ -60,7 +62,7 @@ BEGIN
         RAISE EXCEPTION 'path and also must have one dimension' USING ERRCODE = 'invalid_parameter_value';
     ELSIF array_position(path, NULL) > 0 THEN
         RAISE EXCEPTION 'path must not contain nulls' USING ERRCODE = 'invalid_parameter_value';
-    ELSIF shown IS NULL AND coalesce(type, pinned) IS NOT NULL THEN
+    ELSIF candidates IS NULL THEN
         RAISE EXCEPTION 'subject "%" has no event type "%"', subject, coalesce(type, pinned)
             USING ERRCODE = 'invalid_parameter_value',
                   HINT = 'schema_registry.message_type gives the type of a message.';

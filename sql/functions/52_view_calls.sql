@@ -5,7 +5,7 @@
  * None is strict in "type", which is a NULL that only gives the result its type.
  */
 
-CREATE OR REPLACE FUNCTION schema_registry._field_support(internal) RETURNS internal
+CREATE OR REPLACE FUNCTION schema_registry._field_support(request internal) RETURNS internal
 AS 'MODULE_PATHNAME', 'schema_registry_field_support' LANGUAGE c STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION schema_registry._field_support IS 'internal: lets the planner use an index for _field';
 

@@ -27,14 +27,14 @@ COMMENT ON FUNCTION schema_registry._view_aids IS 'internal: each call in an aid
 
 -- Building an index again may take hours, so only its owner drops one.
 CREATE OR REPLACE FUNCTION schema_registry._drop_unused_aids() RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     aid record;
 BEGIN
     FOR aid IN
         SELECT DISTINCT a.catalog, (pg_identify_object(a.catalog, a.object, 0)).identity
         FROM schema_registry._view_aids() a JOIN pg_class c ON c.oid = a.relation
-        WHERE a.views = '{}' AND NOT pg_is_other_temp_schema(c.relnamespace)
+        WHERE a.views = '{}' AND pg_has_role(c.relowner, 'USAGE') AND NOT pg_is_other_temp_schema(c.relnamespace)
         ORDER BY 2
     LOOP
         IF aid.catalog = 'pg_class'::regclass THEN
@@ -201,6 +201,13 @@ END
 $$;
 COMMENT ON FUNCTION schema_registry._index_key IS 'internal: a column of a typed view as the key of an index on its source';
 
+CREATE OR REPLACE FUNCTION schema_registry._free_relation_name(wanted text, neighbour regclass) RETURNS text
+LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT schema_registry._free_name(wanted, ARRAY(
+        SELECT relname::text FROM pg_class WHERE relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = neighbour)))
+$$;
+COMMENT ON FUNCTION schema_registry._free_relation_name IS 'internal: a name that is free in a relation''s schema';
+
 CREATE OR REPLACE FUNCTION schema_registry.create_index(
     view regclass, columns text[], method text DEFAULT 'btree', "execute" boolean DEFAULT true)
 RETURNS text
@@ -228,15 +235,19 @@ BEGIN
         PERFORM schema_registry._check_known_ids(definition.source, definition.message_column);
     END IF;
 
-    creation := format('CREATE INDEX ON %s %s', definition.source, keys);
+    creation := format('CREATE INDEX %I ON %s %s', schema_registry._free_relation_name(
+                           format('%s_%s_idx', (SELECT relname FROM pg_class WHERE oid = view), array_to_string(columns, '_')),
+                           definition.source),
+                       definition.source, keys);
     IF "execute" THEN
         EXECUTE creation;
         RETURN creation;
     END IF;
 
     -- A partitioned table cannot be indexed concurrently, but adopts the indexes of its partitions.
-    RETURN (SELECT string_agg(CASE relkind WHEN 'p' THEN creation
-                                           ELSE format('CREATE INDEX CONCURRENTLY ON %s %s', oid::regclass, keys) END,
+    RETURN (SELECT string_agg(CASE WHEN relkind = 'p' THEN creation
+                                   WHEN oid = definition.source THEN regexp_replace(creation, 'INDEX', 'INDEX CONCURRENTLY')
+                                   ELSE format('CREATE INDEX CONCURRENTLY ON %s %s', oid::regclass, keys) END,
                               E';\n' ORDER BY relkind = 'p', oid)
             FROM schema_registry._source_tables(definition.source)
             WHERE relkind <> 'p' OR oid = definition.source);
@@ -244,7 +255,8 @@ END
 $$;
 COMMENT ON FUNCTION schema_registry.create_index IS 'index the source of a typed view for queries on the view''s columns';
 
--- What follows USING in the index's statement, with each of the view's old calls replaced. NULL if a field is gone.
+-- What follows USING in the index's statement, with the view's calls, old or new, spelled as
+-- create_index would now. NULL if a field is gone.
 CREATE OR REPLACE FUNCTION schema_registry._moved_index_keys(
     index regclass, view regclass, reading jsonb, types regtype[], columns schema_registry._view_column[])
 RETURNS text
@@ -255,14 +267,15 @@ DECLARE
     keys text := substring(pg_get_indexdef(index) FROM '^(?:[^"]|"[^"]*")*? (USING .*)$');
     moved record;
 BEGIN
-    PERFORM schema_registry._check_safe_to_parse('pg_class', index);
-    PERFORM schema_registry._check_indexable_types(types);
     FOR moved IN
-        SELECT stored.call, was.type AS old_type, c.type, schema_registry._column_path(_moved_index_keys.reading, c.kind, c.origin) AS path
+        SELECT stored.call, CASE WHEN is_old THEN was.type ELSE c.type END AS old_type, c.type, c.path
         FROM schema_registry._stored_calls('pg_class', index, with_text => true) stored
+        CROSS JOIN LATERAL (SELECT (stored.reading, stored.types) = (old.reading, old.types)) o (is_old)
         LEFT JOIN schema_registry._shown_columns(view) was ON was.path = stored.path
-        LEFT JOIN unnest(columns) c ON c.old_attnum = was.attnum
-        WHERE (stored.message_column, stored.reading, stored.types) = (old.message_column, old.reading, old.types)
+        LEFT JOIN (SELECT *, schema_registry._column_path(reading, kind, origin) AS path FROM unnest(columns)) c
+               ON CASE WHEN is_old THEN c.old_attnum = was.attnum ELSE c.path = stored.path END
+        WHERE stored.message_column = old.message_column
+          AND (is_old OR (stored.reading, stored.types) = (_moved_index_keys.reading, _moved_index_keys.types))
     LOOP
         IF moved.path IS NULL THEN
             RETURN NULL;
@@ -307,9 +320,16 @@ BEGIN
             CONTINUE;
         END IF;
 
+        -- Another view may have moved first.
+        CONTINUE WHEN EXISTS (
+            SELECT FROM pg_index
+            WHERE indrelid = old.relation AND indexrelid <> old.index AND indisvalid AND indisunique = old.indisunique
+              AND indexrelid IN (SELECT object FROM schema_registry._view_aids() WHERE NOT view = ANY (views))
+              AND schema_registry._moved_index_keys(indexrelid, view, reading, types, columns) = old.keys);
+
+        PERFORM schema_registry._check_safe_to_parse('pg_class', old.index), schema_registry._check_indexable_types(types);
         RAISE NOTICE 'rebuilding index % for the new definition of view %', old.index, view;
-        successor := schema_registry._free_name(
-            old.relname, ARRAY(SELECT relname::text FROM pg_class WHERE relnamespace = old.relnamespace));
+        successor := schema_registry._free_relation_name(old.relname, old.relation);
         PERFORM set_config('default_tablespace', coalesce(old.spcname, ''), true);
         EXECUTE format('CREATE %s INDEX %I ON %s %s', CASE WHEN old.indisunique THEN 'UNIQUE' END, successor, old.relation, old.keys);
         successor := format('%s.%I', old.relnamespace::regnamespace, successor);

@@ -208,6 +208,7 @@ DECLARE
     view_name text;
     view regclass;
     pinned text;
+    latest schema_registry.subject_version;
     chosen schema_registry.versions;
 BEGIN
     IF num_nulls(name, source, message_column, subject, path, on_error, also, column_types) > 0 THEN
@@ -221,15 +222,18 @@ BEGIN
     view_name := schema_registry._view_name(name, default_schema, source);
     view := schema_registry._lock_typed_view(view_name, source);
 
-    subject := (schema_registry.get_version(subject)).subject;
+    latest := schema_registry.get_version(subject);
+    subject := latest.subject;
     pinned := schema_registry._pinned_type((schema_registry._view_definition(view)).reading, subject);
     chosen := schema_registry._version_with_type(subject, type, pinned);
     PERFORM schema_registry._define_view(
         view_name, view, source, message_column,
-        schema_registry._reading(subject, chosen.schema_id, path, type, also, nul, pinned), column_types,
-        jsonb_strip_nulls(jsonb_build_object(
+        schema_registry._reading(subject, coalesce(chosen.schema_id, latest.schema_id), path, type, also, nul, pinned),
+        column_types, jsonb_strip_nulls(jsonb_build_object(
             'subject', subject, 'version', chosen.version, 'on_error', lower(on_error), 'type', type)));
-    IF type IS NULL THEN
+    IF chosen.version < latest.version THEN
+        RAISE NOTICE 'view % has version %, the last with event type "%"', view_name, chosen.version, coalesce(type, pinned);
+    ELSIF type IS NULL THEN
         PERFORM schema_registry._warn_of_unreadable(subject, chosen.schema_id);
     END IF;
     RETURN view_name::regclass;

@@ -3420,11 +3420,11 @@ COMMENT ON FUNCTION schema_registry.pravega_encode(jsonb, text, integer) IS
 /*
  * The REST API's replies.
  *
- * Each route in src/programs/gateway/routes.c calls one _rest_ function, which returns the
+ * Each route in src/gateway/routes.c calls one _rest_ function, which returns the
  * body. They run with the caller's privileges, and the ones that answer GET only
  * read. They choose rows and spell them as Confluent does; the rules are elsewhere.
  *
- * An error's constraint name selects its error_code in src/programs/gateway/errors.c.
+ * An error's constraint name selects its error_code in src/gateway/errors.c.
  */
 
 CREATE FUNCTION schema_registry._rest_root() RETURNS json

@@ -24,7 +24,6 @@ CROSS JOIN schema_registry._version_with_type(
     named.subject, d.options ->> 'type', schema_registry._pinned_type(d.reading, named.subject)) latest
 WHERE d.source IS NOT NULL;
 COMMENT ON VIEW schema_registry.typed_views IS 'every typed view, with its arguments and whether it is behind';
-SELECT schema_registry._revoke_defaults('schema_registry.typed_views');
 GRANT SELECT ON schema_registry.typed_views TO PUBLIC;
 
 CREATE EVENT TRIGGER schema_registry_after_drop ON sql_drop EXECUTE FUNCTION schema_registry._after_drop();

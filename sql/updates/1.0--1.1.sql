@@ -15,3 +15,19 @@ DROP FUNCTION schema_registry._view_columns, schema_registry._view_query;
 
 DROP FUNCTION schema_registry._lookup, schema_registry._create_view, schema_registry._schema_fields;
 -- @include sql/schema/59_typed_views.sql
+
+-- This comes last. Default privileges must open none of the new views.
+DO $$
+DECLARE
+    granted record;
+BEGIN
+    FOR granted IN
+        SELECT DISTINCT c.oid::regclass AS view, CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END AS role
+        FROM pg_class c, aclexplode(c.relacl) a
+        WHERE c.relnamespace = 'schema_registry'::regnamespace AND c.relkind = 'v' AND c.relname <> 'history'
+          AND a.grantee <> c.relowner AND a.privilege_type <> 'SELECT'
+    LOOP
+        EXECUTE format('REVOKE INSERT, UPDATE, DELETE, TRUNCATE, TRIGGER ON %s FROM %s', granted.view, granted.role);
+    END LOOP;
+END
+$$;

@@ -33,6 +33,68 @@ def test_a_rolled_back_schema_is_forgotten(db, begin, undo):
     assert db.value("SELECT schema_registry.try_decode(%s)", by_guid) is None
 
 
+PLANS = {
+    "statement": ("PREPARE p AS SELECT avro_decode('\\x0261', 1)", "EXECUTE p"),
+    "function": (
+        "CREATE FUNCTION f() RETURNS jsonb LANGUAGE plpgsql AS $$BEGIN RETURN avro_decode('\\x0261', 1); END$$",
+        "SELECT f()",
+    ),
+    "query in a function": (
+        """CREATE FUNCTION f() RETURNS jsonb LANGUAGE plpgsql AS $$
+           BEGIN RETURN (SELECT avro_decode('\\x0261', 1) FROM pg_am LIMIT 1); END$$""",
+        "SELECT f()",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", PLANS)
+@pytest.mark.parametrize(("begin", "undo"), [("BEGIN", "ROLLBACK"), ("BEGIN; SAVEPOINT s", "ROLLBACK TO s")])
+def test_no_plan_outlives_a_schema_that_it_used(db, begin, undo, kind):
+    definition, call = PLANS[kind]
+    db.prepare_threshold = None  # or the driver would drop every prepared statement at a rollback
+    db.execute(definition)
+    db.execute(begin)
+    register(db, "string")
+    assert db.value(call) == AS_STRING
+    db.execute(undo)
+
+    register(db, "bytes")
+    assert db.value(call) == AS_BYTES
+
+
+def test_a_failure_is_remembered_until_a_registration(db):
+    register(db, "string")
+    query = "SELECT count(avro_try_decode(p, 1, 2)) FROM unnest(array_fill('\\x0261'::bytea, '{1000}')) p"
+    with db.transaction(), connect(db.info.dbname) as other:
+        before = db.value("SELECT pg_stat_get_xact_numscans('schema_registry.schemas_pkey'::regclass)")
+        assert db.value(query) == 0
+        assert (
+            db.value("SELECT pg_stat_get_xact_numscans('schema_registry.schemas_pkey'::regclass)") - before
+            < 100
+        )
+
+        other.execute("""SELECT schema_registry.register('s', '"bytes"')""")
+        assert db.value(query) == 1000
+        assert db.value(query.replace("1, 2", "1, 3")) == 0
+        db.execute("""SELECT schema_registry.register('t', '["null", "string"]')""")
+        assert db.value(query.replace("1, 2", "1, 3")) == 1000
+
+
+def test_latest_id_is_looked_up_once_and_is_never_stale(db):
+    register(db, "string")
+    db.execute("SET track_functions = 'all'")
+    with db.transaction():
+        assert db.value("SELECT sum(schema_registry.latest_id('s')) FROM generate_series(1, 500)") == 500
+        assert (
+            db.value("SELECT sum(calls) FROM pg_stat_xact_user_functions WHERE funcname <> 'latest_id'") < 50
+        )
+    db.execute("""DO $$ BEGIN
+        FOR expected IN 1..2 LOOP
+            ASSERT schema_registry.latest_id('s') = expected;
+            PERFORM schema_registry.register('s', '"bytes"');
+        END LOOP; END $$""")
+
+
 def test_a_rolled_back_reader_is_forgotten(db):
     register(db, "string")
     query = "SELECT avro_try_decode('\\x0261', 1, 2)"

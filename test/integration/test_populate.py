@@ -59,6 +59,7 @@ TIMES = [
     (logical("long", "local-timestamp-micros"), [-1, 1706704496500000]),
     (logical("long", "timestamp-nanos"), [-1, -1500, 1706704496123456500, 1706704496123457500, 2**63 - 1]),
 ]
+INTEGERS = {"int2", "int4", "int8", "positive", "required"}
 NUMBERS = ["int2", "int4", "int8", "float4", "float8", "numeric", "numeric(5,2)", "positive", "required"]
 OTHERS = ["bool", "text", "varchar(3)", "char(4)", "bytea", "uuid", "json", "jsonb", "inet", "mood", "date"]
 OTHERS += ["time", "time(1)", "timetz", "timestamp", "timestamptz", "timestamptz(0)", "int4range", "short"]
@@ -94,6 +95,12 @@ def assert_as_reference(db, types, messages):
     db.execute("SET TimeZone = UTC")
     reference = "jsonb_populate_record(NULL::record, schema_registry.decode($1))"
     expected = outcomes(db, reference, types, messages)
+
+    # The server takes no "3.0" for an integer, so it is given those numbers without their zeros.
+    trimmed = """jsonb_populate_record(NULL::record, (
+        SELECT CASE jsonb_typeof(d -> 'v') WHEN 'number' THEN jsonb_build_object('v', trim_scale((d -> 'v')::numeric))
+               ELSE d END FROM schema_registry.decode($1) d))"""
+    expected |= outcomes(db, trimmed, sorted(INTEGERS & set(types)), messages)
     assert outcomes(db, "schema_registry.populate_record(NULL::record, $1)", types, messages) == expected
     assert set(expected.values()) > {"refused"}
 

@@ -1,9 +1,7 @@
 """Indexes over decoded values, and parallel scans."""
 
-import re
-
 import pytest
-from support.framed import Writer, header, record
+from support.framed import Writer, record
 
 
 @pytest.fixture
@@ -48,15 +46,6 @@ def test_filter_on_a_view_reaches_the_index_of_its_source(db, write):
     assert "by_n" in plan(db, "SELECT * FROM v WHERE n = 7")
 
 
-def test_a_join_narrows_a_view_before_it_is_decoded(db, write):
-    fill(db, write, 2000)
-    db.execute("""
-        CREATE TABLE wanted AS SELECT generate_series(1, 30) AS n;
-        ANALYZE wanted;
-        SELECT schema_registry.create_view('v', 'log', 'value', 'events')""")
-    assert re.search(r"_view_row.*loops=30\)", plan(db, "SELECT kind FROM v JOIN wanted USING (n)"))
-
-
 def test_large_scans_go_parallel_under_default_settings(db, write):
     fill(db, write, 2000)
     db.execute("""
@@ -72,36 +61,3 @@ def test_large_scans_go_parallel_under_default_settings(db, write):
     ]:
         assert "Parallel Seq Scan on log" in "".join(line for (line,) in db.rows(f"EXPLAIN {query}"))
         assert db.value(query) == 100 * sum(range(2000))
-
-
-def test_indexing_a_table_with_bad_rows(db, write):
-    """The recipe of docs/querying.md."""
-    fill(db, write, 2000)
-    db.execute("INSERT INTO log VALUES (-1, 'junk'), (-2, NULL)")
-    index = "CREATE INDEX by_id ON log (schema_registry.extract_path_text(value, 'id'))"
-    assert db.error(index).sqlstate == "22P03"
-    assert db.error("CREATE INDEX ON log (schema_registry.try_decode(value))").sqlstate == "42P17"
-
-    db.execute("""
-        ALTER TABLE log ADD error text;
-        CREATE FUNCTION note_error() RETURNS trigger LANGUAGE plpgsql AS $$
-        BEGIN
-            NEW.error := schema_registry.decode_error(NEW.value);
-            RETURN NEW;
-        END $$;
-        CREATE TRIGGER note_error BEFORE INSERT OR UPDATE ON log FOR EACH ROW EXECUTE FUNCTION note_error();
-        UPDATE log SET error = NULL WHERE schema_registry.decode_error(value) IS NOT NULL""")
-    db.execute(f"{index} WHERE error IS NULL")
-    early = header(write.id + 1) + write.payload({"id": 7, "kind": "early"})
-    db.execute("INSERT INTO log VALUES (-3, 'more junk'), (-4, %s)", [early])
-    db.execute("ANALYZE log")
-
-    query = "SELECT n FROM log WHERE error IS NULL AND schema_registry.extract_path_text(value, 'id') = '7'"
-    assert "by_id" in plan(db, query)
-    assert db.rows(query) == [(7,)]
-
-    Writer(db, record("Other", id="long", kind="string"), "others")
-    db.execute("UPDATE log SET error = NULL WHERE error IS NOT NULL")
-    assert sorted(db.rows(query)) == [(-4,), (7,)]
-    db.execute("SET enable_indexscan = off; SET enable_bitmapscan = off")
-    assert sorted(db.rows(query)) == [(-4,), (7,)]

@@ -6,6 +6,7 @@ from support.cluster import running_cluster
 from support.framed import Writer, header, optional, record
 from support.registry import Registry, ref, table_rows
 from support.registry import record as record_text
+from support.release import go_back_to
 
 NEXT_ID = 1000
 ROLES = "CREATE ROLE producer; CREATE ROLE steward"
@@ -22,6 +23,12 @@ TABLES = """
     CREATE INDEX ON mixed (schema_registry.decode(value));
     CREATE TABLE stream (n int PRIMARY KEY, event bytea);
     CREATE INDEX ON stream (schema_registry.pravega_decode(event, 'sensors'))"""
+
+# Since version 1.1.
+AIDED_VIEW = """
+    SELECT schema_registry.create_typed_view('indexed', 'events', 'value', 'events', column_types => '{"note": "varchar(9)"}');
+    SELECT schema_registry.create_index('indexed', '{note}');
+    SELECT schema_registry.analyze_view('indexed')"""
 
 CUSTOM_FORMAT = """
     CREATE FUNCTION split(payload bytea, separator text) RETURNS jsonb IMMUTABLE PARALLEL SAFE
@@ -98,11 +105,15 @@ def deploy(db):
 
 
 @contextlib.contextmanager
-def deployed_cluster(**settings):
+def deployed_cluster(release=None, **settings):
     """A running cluster with all that in its database postgres, and a connection to it."""
     with running_cluster(**settings) as cluster, cluster.connect() as db:
+        if release:
+            go_back_to(db, release)
         db.execute(ROLES)
         deploy(db)
+        if not release:
+            db.execute(AIDED_VIEW)
         yield cluster, db
 
 
@@ -111,6 +122,17 @@ def registry_state(db):
 
 
 def assert_reads(db):
+    assert_reads_of_1_0(db)
+    with db.transaction():
+        db.execute("SET LOCAL enable_seqscan = off")
+        query = "SELECT n FROM indexed WHERE note = 'Zoë'"
+        assert "Index Cond" in str(db.rows(f"EXPLAIN {query}"))
+        assert db.value(query) == 2
+    served = "SELECT count(*) FROM schema_registry._view_aids() WHERE 'indexed'::regclass = ANY (views)"
+    assert db.value(served) == 1 + 3  # the index, and statistics on id, note and decode_error
+
+
+def assert_reads_of_1_0(db):
     assert db.rows("SELECT n, id, note FROM typed WHERE n <= 2 ORDER BY n") == [(1, 10, None), (2, 20, "Zoë")]
     assert db.value("SELECT jsonb_agg(schema_registry.decode(value) ORDER BY n) FROM mixed") == MIXED
     assert db.value("SELECT schema_registry.pravega_decode(event, 'sensors') FROM stream") == ["p", "q"]

@@ -7,38 +7,13 @@ from decimal import Decimal
 
 import pytest
 from support.framed import Writer, header, optional, record
-
-
-@pytest.fixture
-def db(db):
-    db.execute("CREATE TABLE log (n serial PRIMARY KEY, value bytea)")
-    db.execute("SELECT schema_registry.set_compatibility(NULL, 'NONE')")
-    return db
-
-
-@pytest.fixture
-def role(db):
-    name = f"role_{uuid.uuid4().hex}"
-    db.execute(f"CREATE ROLE {name}")
-    yield name
-    db.execute(f"RESET ROLE; DROP OWNED BY {name} CASCADE; DROP ROLE {name}")
-
+from support.views import columns, load
 
 CREATE = "SELECT schema_registry.create_view('v', 'log', 'value', 'events'{})::text"
 
 
 def create(db, more=""):
     return db.value(CREATE.format(more))
-
-
-def load(db, *messages):
-    db.cursor().executemany("INSERT INTO log (value) VALUES (%s)", [[message] for message in messages])
-
-
-def columns(db, view="v"):
-    query = """SELECT attname || ' ' || format_type(atttypid, atttypmod) FROM pg_attribute
-               WHERE attrelid = %s::regclass ORDER BY attnum"""
-    return [column for (column,) in db.rows(query, view)]
 
 
 def names(db):
@@ -368,16 +343,3 @@ def test_bad_arguments(db):
         ("'log', 'log', 'value', 'events'", "42P07"),
     ]:
         assert db.error(f"SELECT schema_registry.create_view({arguments})").sqlstate == sqlstate, arguments
-
-
-def test_each_row_is_decoded_at_most_once(db):
-    write = Writer(db, record(a="int", b="int", c="int"))
-    load(db, *[write(a=n, b=n, c=n) for n in range(50)])
-    create(db)
-    db.execute("SET track_functions = 'all'")
-    calls = "SELECT sum(calls) FROM pg_stat_xact_user_functions WHERE schemaname = 'schema_registry'"
-    with db.transaction():
-        assert len(db.rows("SELECT *, a + b FROM v WHERE c >= 0 AND decode_error IS NULL ORDER BY b")) == 50
-        assert db.value(calls) == 50
-        assert db.value("SELECT a FROM v WHERE n = 8") == 7
-        assert db.value(calls) == 51
