@@ -4,6 +4,7 @@
  *
  * What is missing is spelled "subject:NAME", "id:N" or "guid:G". A program with --registry
  * fetches that, and sends the batch again with what the other registry lacks too as "absent".
+ * That also has each id or GUID that it has just fetched, after "found:".
  */
 
 CREATE OR REPLACE FUNCTION schema_registry._sink_missing(
@@ -40,24 +41,27 @@ COMMENT ON FUNCTION schema_registry._sink_missing IS
 
 /*
  * An id that was confirmed for one subject may since have become a version of this one. So the
- * other registry is asked once more, and an outdated layout remembers that.
+ * other registry is asked once more, and an outdated layout remembers that it has answered.
  */
 CREATE OR REPLACE FUNCTION schema_registry._sink_doubts(
     s schema_registry_kafka.sinks, target schema_registry_kafka.targets, topic text,
-    uses schema_registry_kafka.schema_use[])
+    uses schema_registry_kafka.schema_use[], absent text[])
 RETURNS text[]
 LANGUAGE sql SET search_path = schema_registry, pg_temp AS $$
     WITH doubted AS (
-        INSERT INTO schema_registry_kafka.layouts (sink, table_name, is_key, schema_id, fields, outdated)
-        SELECT DISTINCT s.name, target.table_name, false, u.schema_id, '[]'::jsonb, true FROM unnest(uses) u
-        WHERE s.mode <> 'log' AND target.sink IS NOT NULL AND NOT u.is_key AND u.schema_id IS NOT NULL
+        SELECT DISTINCT u.schema_id, u.reference, ARRAY[u.reference, 'found:' || u.reference] && absent AS answered
+        FROM unnest(uses) u
+        WHERE s.mode <> 'log' AND NOT u.is_key AND u.schema_id IS NOT NULL AND u.reference IS NOT NULL
           AND NOT EXISTS (SELECT FROM schema_registry_kafka.layouts l
                           WHERE l.sink = s.name AND l.table_name = target.table_name AND l.schema_id = u.schema_id)
           AND NOT EXISTS (SELECT FROM versions v
                           WHERE v.schema_id = u.schema_id AND v.subject = _sink_subject(s, topic))
-        RETURNING schema_id
+    ), remembered AS (
+        INSERT INTO schema_registry_kafka.layouts (sink, table_name, is_key, schema_id, fields, outdated)
+        SELECT DISTINCT s.name, target.table_name, false, schema_id, '[]'::jsonb, true FROM doubted
+        WHERE answered AND target.sink IS NOT NULL
     )
-    SELECT ARRAY(SELECT 'id:' || schema_id FROM doubted)
+    SELECT ARRAY(SELECT reference FROM doubted WHERE NOT answered ORDER BY 1)
 $$;
 COMMENT ON FUNCTION schema_registry._sink_doubts IS 'internal: the known ids to ask the other registry about';
 
@@ -101,7 +105,10 @@ DECLARE
 BEGIN
     SELECT * INTO missing, obstacle FROM _sink_missing(s, target, topic, absent);
     IF absent IS NOT NULL THEN
-        missing := missing || _sink_doubts(s, target, topic, uses) || ARRAY(
+        IF obstacle IS NULL THEN
+            missing := missing || _sink_doubts(s, target, topic, uses, absent);
+        END IF;
+        missing := missing || ARRAY(
             SELECT DISTINCT u.reference FROM unnest(uses) u WHERE u.schema_id IS NULL AND u.reference IS NOT NULL
             ORDER BY 1);
         unasked := ARRAY(SELECT unnest(missing) EXCEPT SELECT unnest(absent));

@@ -205,7 +205,9 @@ BEGIN
 
     IF paths IS NULL THEN
         conflict := _mirror_import(registry, context, wanted, entries);
-        absent := ARRAY(SELECT want FROM unnest(wanted) want WHERE NOT _mirror_has(want, context));
+        absent := ARRAY(SELECT CASE WHEN has THEN 'found:' || want ELSE want END
+                        FROM unnest(wanted) want, _mirror_has(want, context) has
+                        WHERE NOT (has AND want ^@ 'subject:'));
     END IF;
 END
 $$;

@@ -36,7 +36,7 @@ reference(const bytea *framed, const Message *message, bool has_id)
 
 	if (has_id && data[0] == 0)
 		return psprintf("id:%d", message->schema_id);
-	if (!has_id && data[0] == 1)
+	if (data[0] == 1)
 		return psprintf("guid:%s", DatumGetCString(DirectFunctionCall1(
 									   uuid_out, PointerGetDatum(data + 1))));
 	return NULL;

@@ -70,6 +70,10 @@ def arguments(settings):
     return [f"-X{name}={value}" for name, value in settings.items()]
 
 
+def guid_header(db, schema_id):
+    return b"\1" + db.value("SELECT guid FROM schema_registry.schemas WHERE id = %s", schema_id).bytes
+
+
 def test_an_empty_database_gets_a_table(broker, db, theirs, topic, registry, numbered, sink, follow):
     newer = Writer(theirs, V2, f"{topic}-value")
     expected = theirs.rows(HISTORY)
@@ -98,8 +102,7 @@ def test_references_and_a_guid_in_a_header(broker, db, theirs, topic, registry, 
     other.register("money", money, "PROTOBUF", [ref("c.proto", "l'été/cents?.proto")])
     order = 'syntax = "proto3"; import "m.proto"; message Order { Money total = 1; }'
     order_id = other.register(subject, order, "PROTOBUF", [ref("m.proto", "money")])
-    guid = theirs.value("SELECT guid FROM schema_registry.schemas WHERE id = %s", order_id)
-    headers = {"__value_schema_id": b"\1" + guid.bytes + b"\0"}
+    headers = {"__value_schema_id": guid_header(theirs, order_id) + b"\0"}
     broker.send(topic, [{"value": bytes.fromhex("0a040a020807"), "headers": headers}])
 
     sink(mode)
@@ -167,6 +170,47 @@ def test_records_wait_while_the_other_registry_is_down(
         wait_for(db, lambda: count(db, "events") == 4 and db.rows(STATUS) == [("running", 0, None)])
 
 
+@pytest.mark.parametrize("by_guid", [False, True])
+def test_a_known_schema_that_has_joined_the_subject_waits_too(
+    broker, db, theirs, topic, registry, front, numbered, sink, follow, following, by_guid
+):
+    """Read by the version before, its new field would be lost."""
+    first = broker.new_topic()
+    broker.send(first, [Writer(theirs, V2, f"{first}-value")(n=0)])
+    broker.send(topic, [numbered(n=1)])
+    registry.create_sink("first", f"{{{first}}}")
+    sink()
+    follow()
+    registry.drop_sink("first")
+
+    front.outage = 503, {}
+    front.requests.clear()
+    newer = Writer(theirs, V2, f"{topic}-value")
+    prefix = guid_header(theirs, newer.id) if by_guid else header(newer.id)
+    broker.send(topic, [prefix + newer.payload({"n": 2, "note": "new"})])
+    with following():
+        wait_for(db, lambda: sum(r.path.startswith("/schemas/") for r in front.requests) > 3)
+        assert count(db, "events") == 1
+        front.outage = None
+        wait_for(db, lambda: count(db, "events") == 2)
+    assert db.rows("SELECT n, note FROM events ORDER BY 1") == [(1, None), (2, "new")]
+
+
+def test_ids_and_guids_of_other_subjects_are_read(broker, db, theirs, topic, numbered, sink, follow):
+    stranger, by_guid = Writer(theirs, V2, "elsewhere"), Writer(theirs, record(n="int"), "yonder")
+    broker.send(topic, [stranger(n=1), guid_header(theirs, by_guid.id) + b"\4", stranger(n=3)])
+    sink()
+    follow()
+    assert db.rows("SELECT n FROM events ORDER BY 1") == [(1,), (2,), (3,)]
+
+
+def test_a_subject_that_neither_registry_has(broker, topic, front, numbered, sink, follow):
+    broker.send(topic, [numbered(n=1)])
+    sink(subject="misspelt")
+    assert 'subject "misspelt"' in follow(status=1)
+    assert len(front.requests) < 30
+
+
 def test_an_id_that_neither_registry_has_is_rejected(broker, db, topic, numbered, sink, follow):
     values = [numbered(n=1), header(7) + b"\2", header(2**32 - 1), numbered(n=2)]
     broker.send(topic, [{"value": value, "timestamp": int(time.time() - 3600) * 1000} for value in values])
@@ -219,8 +263,7 @@ def test_an_id_that_means_another_schema_in_the_sinks_context(
 def test_a_guid_that_has_another_id_here(broker, db, topic, registry, numbered, sink, follow):
     registry.register("mine", json.dumps(V1))
     registry.set_mode(":.__GLOBAL:", "IMPORT", force=True)
-    guid = db.value("SELECT guid FROM schema_registry.schemas")
-    broker.send(topic, [b"\1" + guid.bytes + numbered.payload({"n": 1})])
+    broker.send(topic, [guid_header(db, 1) + numbered.payload({"n": 1})])
     sink()
     follow()
     assert db.rows("SELECT n FROM events") == [(1,)]
@@ -329,9 +372,11 @@ def test_a_token_a_private_ca_and_a_client_certificate(
 
 
 def test_mistakes(broker, db, front):
+    db.execute("DROP EXTENSION schema_registry")
     for options, message in [
         (["--registry", "127.0.0.1:1"], "starts with http"),
         (["--registry", front.url, "-Xbearer.auth.credentials.source=OAUTHBEARER"], "is not supported"),
+        (["--registry", front.url], "run CREATE EXTENSION"),
     ]:
         done = run_once("-b", broker.address, *options, db.info.dbname)
         assert done.returncode == 1 and message in done.stderr

@@ -77,6 +77,17 @@ result_has_state(const PGresult *result, const char *sqlstate)
 }
 
 void
+explain_missing_extension(const PGconn *connection, const PGresult *result,
+						  char *problem)
+{
+	if (result_has_state(result, "3F000") || result_has_state(result, "42883"))
+		snprintf(problem, MAX_PROBLEM_BYTES,
+				 "database \"%s\" needs schema_registry 1.1 or later: run CREATE "
+				 "EXTENSION schema_registry, or ALTER EXTENSION schema_registry UPDATE",
+				 PQdb(connection));
+}
+
+void
 array_init(StringInfo array)
 {
 	initStringInfo(array);

@@ -26,6 +26,10 @@ extern PGconn *connection_open(char *problem);
 extern bool result_ok(const PGconn *connection, const PGresult *result, char *problem);
 extern bool result_has_state(const PGresult *result, const char *sqlstate);
 
+/* Rewrites problem if a call of one of our functions failed because there is none. */
+extern void explain_missing_extension(const PGconn *connection, const PGresult *result,
+									  char *problem);
+
 static inline int64
 result_int64(const PGresult *result, int row, int column)
 {

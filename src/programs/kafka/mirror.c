@@ -171,7 +171,10 @@ mirror_start(void)
 	result = PQexecParams(connection, "SELECT schema_registry._mirror_start($1)", 1,
 						  NULL, &registry, NULL, NULL, 0);
 	if (!result_ok(connection, result, problem))
+	{
+		explain_missing_extension(connection, result, problem);
 		pg_fatal("%s", problem);
+	}
 	PQclear(result);
 	PQfinish(connection);
 

@@ -128,13 +128,8 @@ list_sinks(void)
 		return sinks;
 	}
 
-	if (result_has_state(sinks, "3F000") || result_has_state(sinks, "42883"))
-		complain(&complaint,
-				 "database \"%s\" needs schema_registry 1.1 or later: run CREATE "
-				 "EXTENSION schema_registry, or ALTER EXTENSION schema_registry UPDATE",
-				 PQdb(connection));
-	else
-		complain(&complaint, "%s", problem);
+	explain_missing_extension(connection, sinks, problem);
+	complain(&complaint, "%s", problem);
 	metrics_set_health("the database is not available");
 
 	PQclear(sinks);
