@@ -7,8 +7,9 @@ from pathlib import Path
 from statistics import median
 
 from confluent_kafka import OFFSET_BEGINNING, TopicPartition
-from harness import options, race, report, timed, value
+from harness import options, race, report, timed
 from sink_rig import Rig, running_rig
+from support.waiting import wait_until
 
 ADD = "INSERT INTO outbox (key, value) SELECT n, repeat('x', 200)::bytea FROM generate_series(1, %s) n"
 
@@ -32,7 +33,8 @@ def report_delay(rig: Rig, topic: str) -> None:
 
 def report_idle(rig: Rig) -> None:
     backend = "SELECT pid FROM pg_stat_activity WHERE query ^@ 'SELECT schema_registry._relay_'"
-    stat = Path(f"/proc/{value(rig.db, backend)}/stat")
+    (pid,) = wait_until(lambda: rig.db.execute(backend).fetchone())
+    stat = Path(f"/proc/{pid}/stat")
 
     def cpu_seconds() -> float:
         return sum(map(int, stat.read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
