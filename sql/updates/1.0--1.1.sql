@@ -15,6 +15,7 @@ DROP FUNCTION schema_registry._view_columns, schema_registry._view_query;
 
 DROP FUNCTION schema_registry._lookup, schema_registry._create_view, schema_registry._schema_fields;
 -- @include sql/schema/59_typed_views.sql
+-- @include sql/schema/60_subject_fields.sql
 
 -- This comes last. Default privileges must open none of the new views.
 DO $$

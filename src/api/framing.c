@@ -10,6 +10,7 @@
 
 PG_FUNCTION_INFO_V1(registry_framing);
 PG_FUNCTION_INFO_V1(registry_schema_id);
+PG_FUNCTION_INFO_V1(registry_try_schema_id);
 PG_FUNCTION_INFO_V1(registry_payload);
 PG_FUNCTION_INFO_V1(registry_frame);
 PG_FUNCTION_INFO_V1(registry_message_type);
@@ -32,6 +33,18 @@ registry_schema_id(PG_FUNCTION_ARGS)
 	Message message;
 
 	if (!message_argument(fcinfo, &message))
+		PG_RETURN_NULL();
+	PG_RETURN_INT32(message.schema_id);
+}
+
+Datum
+registry_try_schema_id(PG_FUNCTION_ARGS)
+{
+	bytea *framed = PG_GETARG_BYTEA_PP(0);
+	Failure ignored;
+	Message message;
+
+	if (message_is_tombstone(framed) || !message_unframe(framed, &message, &ignored))
 		PG_RETURN_NULL();
 	PG_RETURN_INT32(message.schema_id);
 }

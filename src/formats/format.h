@@ -182,6 +182,9 @@ struct Format
 	/* Lists and changes the tags in its text. Optional. */
 	const struct Tagging *tagging;
 
+	/* Describes its fields. Optional. */
+	const struct FieldListing *listing;
+
 	/* What names the schema in single-object framing. Optional. */
 	int64 (*fingerprint)(const void *schema);
 };

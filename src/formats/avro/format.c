@@ -7,6 +7,7 @@
 #include "formats/avro/cursor.h"
 #include "formats/avro/decode.h"
 #include "formats/avro/encode.h"
+#include "formats/fields.h"
 #include "formats/tags.h"
 
 static void *
@@ -118,6 +119,7 @@ const Format avro_format = {
 	.print = print,
 	.compare = compare,
 	.tagging = &avro_tagging,
+	.listing = &avro_listing,
 	.plan = make_plan,
 	.plan_stands_alone = plan_stands_alone,
 	.decode = decode,

@@ -11,6 +11,7 @@
 #include "formats/json_schema/outline.h"
 #include "formats/json_schema/payload.h"
 #include "formats/json_schema/validate.h"
+#include "formats/fields.h"
 #include "formats/tags.h"
 
 /* Where the first violation goes, in a context that outlasts it. */
@@ -91,6 +92,7 @@ const Format json_schema_format = {
 	.print = print,
 	.compare = compare,
 	.tagging = &json_schema_tagging,
+	.listing = &json_schema_listing,
 	.plan = json_plan,
 	.plan_stands_alone = json_plan_stands_alone,
 	.decode = json_decode,

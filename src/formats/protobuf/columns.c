@@ -56,8 +56,8 @@ column_type(const ProtoField *field)
 }
 
 /* Comments are not stored, but Confluent's field_meta option has a doc. */
-static const char *
-column_doc(const ProtoField *field)
+const char *
+protobuf_field_doc(const ProtoField *field)
 {
 	foreach_ptr(ProtoOption, option, field->element.options)
 	{
@@ -132,7 +132,7 @@ add_column(List *columns, const ProtoField *field)
 	*column = (FieldColumn){.name = field->key,
 							.type = column_type(field),
 							.typmod = -1,
-							.doc = column_doc(field),
+							.doc = protobuf_field_doc(field),
 							.fallback = plan_initial_value(field)};
 	if (column->fallback.kind == VALUE_ABSENT)
 		column->fallback.kind = VALUE_NULL;

@@ -8,6 +8,7 @@
 #include "formats/protobuf/descriptor.h"
 #include "formats/protobuf/encode.h"
 #include "formats/protobuf/framing.h"
+#include "formats/fields.h"
 #include "formats/tags.h"
 
 static void *
@@ -111,6 +112,7 @@ const Format protobuf_format = {
 	.print = print,
 	.compare = compare,
 	.tagging = &protobuf_tagging,
+	.listing = &protobuf_listing,
 	.plan = make_plan,
 	.decode = decode,
 	.extract = extract,

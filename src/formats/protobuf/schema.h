@@ -386,6 +386,7 @@ extern List *protobuf_compare(const ProtoSchema *reader, const ProtoSchema *writ
 
 /* columns.c */
 
+extern const char *protobuf_field_doc(const ProtoField *field);
 extern bool protobuf_columns(const ProtoSchema *schema, const char *type,
 							 const ValuePath *path, List **columns, Failure *failure);
 
