@@ -8,7 +8,7 @@ SOURCES = $(wildcard src/*.c src/*/*.c src/formats/*/*.c)
 OBJS = $(SOURCES:.c=.o)
 
 PG_CPPFLAGS = -iquote src -MMD -MP
-SHLIB_LINK = -ljansson -lavro -lz -lsnappy -lzstd -lpcre2-8
+SHLIB_LINK = -ljansson -lavro -lz -lsnappy -lzstd -lbz2 -llzma -lpcre2-8
 
 # Calls inside the library go straight to our own functions.
 PG_CFLAGS = -fno-semantic-interposition

@@ -47,4 +47,4 @@ CREATE OR REPLACE AGGREGATE avro_file_agg(value jsonb, schema avro_schema, codec
     PARALLEL = SAFE
 );
 COMMENT ON AGGREGATE avro_file_agg(jsonb, avro_schema, text) IS
-    'an Avro container file of the values, with the codec null, deflate, snappy or zstandard';
+    'an Avro container file of the values, with the codec null, deflate, snappy, zstandard, bzip2 or xz';

@@ -115,7 +115,7 @@ avro_file_agg_transfn(PG_FUNCTION_ARGS)
 	if (state == NULL)
 		state = start_file(PG_GETARG_DATUM(2), codec_name, context);
 	else if (schema_argument_update(&state->schema, PG_GETARG_DATUM(2), context) ||
-			 strcmp(codec_name, state->codec_name) != 0)
+			 pg_strcasecmp(codec_name, state->codec_name) != 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("all rows of an Avro file must have the same schema and codec"),
 				errhint("Use GROUP BY to make one file for each."));

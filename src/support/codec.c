@@ -2,13 +2,15 @@
  * codec.c
  *		Compressing and decompressing a block of bytes.
  *
- * No error can leak a library's memory: zlib is given palloc, and the others hold
- * none between calls. Each such call is over in the time it takes to fill one
- * bounded block, and a cancel is noticed then.
+ * No error can leak a library's memory: zlib, bzip2 and xz are given palloc, and the
+ * others hold none between calls. Each such call is over in the time it takes to fill
+ * one bounded block, and a cancel is noticed then.
  */
 #include "postgres.h"
 
 #define ZLIB_CONST
+#include <bzlib.h>
+#include <lzma.h>
 #include <snappy-c.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -19,12 +21,20 @@
 #include "support/bounds.h"
 #include "support/codec.h"
 
-/* How much output is asked for at first, and of zlib at a time. */
+/* How much output is asked for at first, and of a stream at a time. */
 #define CHUNK_BYTES ((Size) 128 * 1024)
 
 /* zlib picks the wrapper by the sign and range of the window's size. */
 #define WINDOW_BITS(codec) ((codec) == CODEC_GZIP ? MAX_WBITS + 16 : -MAX_WBITS)
 #define DEFAULT_MEMORY_LEVEL 8
+
+#define BZIP2_BLOCK_100KB 9
+
+/* Avro's blocks are small, so a larger dictionary would only cost memory. */
+#define XZ_PRESET 1
+
+/* A stream says what dictionary it needs. The highest preset's is 64 MB. */
+#define XZ_MAX_MEGABYTES 128
 
 /* Makes room at the end of out, for commit() to add to it. */
 static char *
@@ -63,9 +73,10 @@ zlib_alloc(void *unused, unsigned int count, unsigned int size)
 }
 
 static void
-zlib_free(void *unused, void *pointer)
+stream_free(void *unused, void *pointer)
 {
-	pfree(pointer);
+	if (pointer != NULL)
+		pfree(pointer);
 }
 
 static z_stream
@@ -74,7 +85,7 @@ zlib_stream(const char *data, Size size)
 	return (z_stream){.next_in = (const Bytef *) data,
 					  .avail_in = (uInt) size,
 					  .zalloc = zlib_alloc,
-					  .zfree = zlib_free};
+					  .zfree = stream_free};
 }
 
 /* Runs inflate() or deflate() until it has appended room bytes or can do no more. */
@@ -226,6 +237,137 @@ decompress_zstandard(const char *data, Size size, StringInfo out, Failure *failu
 	}
 }
 
+static void *
+bzip2_alloc(void *unused, int count, int size)
+{
+	return palloc((Size) count * size);
+}
+
+static bz_stream
+bzip2_stream(const char *data, Size size)
+{
+	return (bz_stream){.next_in = unconstify(char *, data),
+					   .avail_in = (unsigned int) size,
+					   .bzalloc = bzip2_alloc,
+					   .bzfree = stream_free};
+}
+
+static int
+bzip2_finish(bz_stream *stream)
+{
+	return BZ2_bzCompress(stream, BZ_FINISH);
+}
+
+static int
+bzip2_step(int (*step)(bz_stream *), bz_stream *stream, StringInfo out)
+{
+	int status;
+
+	CHECK_FOR_INTERRUPTS();
+	stream->next_out = reserve(out, CHUNK_BYTES);
+	stream->avail_out = CHUNK_BYTES;
+	status = step(stream);
+	commit(out, CHUNK_BYTES - stream->avail_out);
+	return status;
+}
+
+static void
+compress_bzip2(const char *data, Size size, StringInfo out)
+{
+	bz_stream stream = bzip2_stream(data, size);
+	int status = BZ2_bzCompressInit(&stream, BZIP2_BLOCK_100KB, 0, 0);
+
+	while (status == BZ_OK || status == BZ_FINISH_OK)
+		status = bzip2_step(bzip2_finish, &stream, out);
+	if (status != BZ_STREAM_END)
+		elog(ERROR, "could not compress with bzip2: error %d", status);
+	BZ2_bzCompressEnd(&stream);
+}
+
+/* Bytes after a stream are another stream. */
+static bool
+decompress_bzip2(const char *data, Size size, StringInfo out, Failure *failure)
+{
+	bz_stream stream = bzip2_stream(data, size);
+	Size limit = out->len + MAX_RESULT_BYTES;
+	int status;
+
+	do
+	{
+		status = BZ2_bzDecompressInit(&stream, 0, 0);
+		while (status == BZ_OK && (Size) out->len <= limit)
+		{
+			status = bzip2_step(BZ2_bzDecompress, &stream, out);
+			if (status == BZ_OK && stream.avail_out > 0)
+				status = BZ_UNEXPECTED_EOF;
+		}
+		BZ2_bzDecompressEnd(&stream);
+	} while (status == BZ_STREAM_END && stream.avail_in > 0);
+
+	if ((Size) out->len > limit)
+		return fail_expands_too_far(failure);
+	return status == BZ_STREAM_END || fail_damaged(failure, "bzip2", NULL);
+}
+
+static void *
+xz_alloc(void *unused, size_t count, size_t size)
+{
+	return palloc(count * size);
+}
+
+static lzma_stream
+xz_stream(const char *data, Size size)
+{
+	static const lzma_allocator allocator = {.alloc = xz_alloc, .free = stream_free};
+
+	return (lzma_stream){
+		.next_in = (const uint8 *) data, .avail_in = size, .allocator = &allocator};
+}
+
+/* Runs a stream that was set up with status, until it ends or out passes limit. */
+static lzma_ret
+xz_run(lzma_stream *stream, lzma_ret status, Size limit, StringInfo out)
+{
+	while (status == LZMA_OK && (Size) out->len <= limit)
+	{
+		CHECK_FOR_INTERRUPTS();
+		stream->next_out = (uint8 *) reserve(out, CHUNK_BYTES);
+		stream->avail_out = CHUNK_BYTES;
+		status = lzma_code(stream, LZMA_FINISH);
+		commit(out, CHUNK_BYTES - stream->avail_out);
+	}
+	lzma_end(stream);
+	return status;
+}
+
+static void
+compress_xz(const char *data, Size size, StringInfo out)
+{
+	lzma_stream stream = xz_stream(data, size);
+	lzma_ret status = lzma_easy_encoder(&stream, XZ_PRESET, LZMA_CHECK_CRC64);
+
+	status = xz_run(&stream, status, SIZE_MAX, out);
+	if (status != LZMA_STREAM_END)
+		elog(ERROR, "could not compress with xz: error %d", (int) status);
+}
+
+static bool
+decompress_xz(const char *data, Size size, StringInfo out, Failure *failure)
+{
+	lzma_stream stream = xz_stream(data, size);
+	Size limit = out->len + MAX_RESULT_BYTES;
+	lzma_ret status = lzma_stream_decoder(&stream, (uint64) XZ_MAX_MEGABYTES << 20,
+										  LZMA_CONCATENATED);
+
+	status = xz_run(&stream, status, limit, out);
+	if ((Size) out->len > limit)
+		return fail_expands_too_far(failure);
+	if (status != LZMA_MEMLIMIT_ERROR)
+		return status == LZMA_STREAM_END || fail_damaged(failure, "xz", NULL);
+	fail(failure, ERRCODE_PROGRAM_LIMIT_EXCEEDED, "xz dictionary is too large");
+	return failure_detail(failure, "The limit is %d MB.", XZ_MAX_MEGABYTES);
+}
+
 void
 codec_compress(Codec codec, const char *data, Size size, StringInfo out)
 {
@@ -243,6 +385,12 @@ codec_compress(Codec codec, const char *data, Size size, StringInfo out)
 			break;
 		case CODEC_ZSTANDARD:
 			compress_zstandard(data, size, out);
+			break;
+		case CODEC_BZIP2:
+			compress_bzip2(data, size, out);
+			break;
+		case CODEC_XZ:
+			compress_xz(data, size, out);
 			break;
 	}
 }
@@ -265,6 +413,10 @@ codec_decompress(Codec codec, const char *data, Size size, StringInfo out,
 			return decompress_snappy(data, size, out, failure);
 		case CODEC_ZSTANDARD:
 			return decompress_zstandard(data, size, out, failure);
+		case CODEC_BZIP2:
+			return decompress_bzip2(data, size, out, failure);
+		case CODEC_XZ:
+			return decompress_xz(data, size, out, failure);
 	}
 	pg_unreachable();
 }

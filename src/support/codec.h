@@ -15,7 +15,9 @@ typedef enum Codec
 	CODEC_DEFLATE, /* raw, as in RFC 1951 */
 	CODEC_GZIP,
 	CODEC_SNAPPY, /* raw, without the framing format */
-	CODEC_ZSTANDARD
+	CODEC_ZSTANDARD,
+	CODEC_BZIP2,
+	CODEC_XZ
 } Codec;
 
 /* Appends the compressed form of at most MAX_RESULT_BYTES. */

@@ -1,7 +1,9 @@
 """Container files: those of other writers, ours in other readers, and damaged ones."""
 
+import bz2
 import io
 import json
+import lzma
 import os
 import random
 import re
@@ -16,7 +18,7 @@ from avro.schema import parse
 from support.avro_binary import long, sized
 from support.cases import ROOT, case_path
 
-CODECS = ["null", "deflate", "snappy", "zstandard"]
+CODECS = ["null", "deflate", "snappy", "zstandard", "bzip2", "xz"]
 SYNC = b"0123456789abcdef"
 SCHEMA = json.dumps(
     {
@@ -62,7 +64,7 @@ def zstandard_zeros(runs):
     return b"\x28\xb5\x2f\xfd\x00\x58" + run * runs + b"\x01\0\0"
 
 
-@pytest.mark.parametrize("codec", ["null", "deflate"])
+@pytest.mark.parametrize("codec", ["null", "deflate", "bzip2"])
 def test_apache_python_writes_and_reads(db, codec):
     buffer = io.BytesIO()
     writer = DataFileWriter(buffer, DatumWriter(), parse(SCHEMA), codec)
@@ -88,6 +90,35 @@ def test_zstandard(db):
     assert read(db, file) == ROWS
     kilobytes = header('{"type": "fixed", "name": "F", "size": 1024}', "zstandard")
     assert read(db, kilobytes + block(640, zstandard_zeros(5))) == ["\\x" + "00" * 1024] * 640
+
+
+@pytest.mark.parametrize(("codec", "library"), [("bzip2", bz2), ("xz", lzma)])
+def test_bzip2_and_xz_blocks_are_standard_streams(db, codec, library):
+    numbers = list(range(100000))  # more than one step of output
+    data = b"".join(map(long, numbers))
+    for packed in [library.compress(data), library.compress(data[:7]) + library.compress(data[7:])]:
+        assert read(db, header(codec=codec) + block(len(numbers), packed)) == numbers
+    for packed in [b"", library.compress(data)[:-1], library.compress(data) + b"more"]:
+        assert db.error(READ, header(codec=codec) + block(len(numbers), packed)).sqlstate == "22P03"
+
+    file = write(db, [1, 2], codec, '"long"')
+    (ours,) = file.split(file[-16:])[1:-1]
+    assert library.decompress(ours[2:]) == long(1) + long(2)
+    assert read(db, write(db, ROWS, codec)) == ROWS
+
+
+def test_xz_dictionary_is_bounded(db):
+    packed = bytearray(lzma.compress(b"\x02"))
+    packed[16] = 38  # the block's header now asks for 2 GB
+    packed[20:24] = zlib.crc32(packed[12:20]).to_bytes(4, "little")
+    assert db.error(READ, header(codec="xz") + block(1, bytes(packed))).sqlstate == "54000"
+
+
+@pytest.mark.parametrize("codec", ["NULL", "Deflate", "BZip2"])
+def test_codec_names_in_any_case(db, codec):
+    file = write(db, ROWS[:3], codec)
+    assert read_with_apache(file) == ROWS[:3]
+    assert read(db, file.replace(codec.lower().encode(), codec.encode(), 1)) == ROWS[:3]
 
 
 def test_apache_test_data(db):
@@ -177,7 +208,7 @@ def test_damaged_files(db):
         (b"Obj\x01\0" + SYNC, "22P03", "no schema"),
         (header()[:-1], "22P03", "ends early"),
         (header('"nothing"'), "22P02", "invalid"),
-        (header(codec="bzip2"), "42704", "bzip2"),
+        (header(codec="lz4"), "42704", "lz4"),
         (header() + block(1, b"\x02", SYNC[::-1]), "22P03", "sync marker"),
         (header() + block(-1, b"\x02"), "22P03", "negative count"),
         (header() + block(2**62, b"\x02"), "22P03", "ends early"),
@@ -205,6 +236,8 @@ def test_decompression_is_bounded(db):
         ("deflate", deflate(bytes(2**20), zlib.Z_FULL_FLUSH) * 1000),
         ("snappy", b"\xff\xff\xff\xff\x0f" + bytes(4)),
         ("zstandard", zstandard_zeros(8000)),
+        ("bzip2", bz2.compress(bytes(2**22)) * 1000),
+        ("xz", lzma.compress(bytes(2**22), preset=0) * 1000),
     ]:
         assert db.error(READ, header(codec=codec) + block(1, data)).sqlstate == "54000"
 

@@ -38,6 +38,6 @@ SELECT DISTINCT avro_fingerprint(avro_file_schema(file)) = avro_fingerprint(:'sc
 SELECT count(*) FROM files, avro_read_file(substr(file, 1, length(file) - 1)) WHERE codec = 'deflate';
 SELECT count(*) FROM files, avro_read_file(set_byte(file, length(file) - 17, get_byte(file, length(file) - 17) # 1))
 WHERE codec = 'snappy';
-SELECT avro_file_agg('1', '"int"', 'xz');
+SELECT avro_file_agg('1', '"int"', 'lz4');
 
 DROP EXTENSION schema_registry;

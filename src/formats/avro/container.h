@@ -19,7 +19,7 @@
 
 /* container_codec.c */
 
-/* An unknown name fails as 42704. */
+/* In any letter case. An unknown name fails as 42704. */
 extern bool avro_codec_named(const char *name, Size length, Codec *codec,
 							 Failure *failure);
 

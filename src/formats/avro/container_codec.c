@@ -18,21 +18,21 @@ avro_codec_named(const char *name, Size length, Codec *codec, Failure *failure)
 	{
 		const char *name;
 		Codec codec;
-	} codecs[] = {{"null", CODEC_NONE},
-				  {"deflate", CODEC_DEFLATE},
-				  {"snappy", CODEC_SNAPPY},
-				  {"zstandard", CODEC_ZSTANDARD}};
+	} codecs[] = {{"null", CODEC_NONE},     {"deflate", CODEC_DEFLATE},
+				  {"snappy", CODEC_SNAPPY}, {"zstandard", CODEC_ZSTANDARD},
+				  {"bzip2", CODEC_BZIP2},   {"xz", CODEC_XZ}};
 
 	for (Size i = 0; i < lengthof(codecs); i++)
 	{
 		*codec = codecs[i].codec;
 		if (strlen(codecs[i].name) == length &&
-			memcmp(codecs[i].name, name, length) == 0)
+			pg_strncasecmp(codecs[i].name, name, length) == 0)
 			return true;
 	}
 	fail(failure, ERRCODE_UNDEFINED_OBJECT, "Avro codec \"%.*s\" is not supported",
 		 pg_encoding_verifymbstr(PG_UTF8, name, (int) Min(length, NAMEDATALEN)), name);
-	return failure_hint(failure, "The codecs are null, deflate, snappy and zstandard.");
+	return failure_hint(
+		failure, "The codecs are null, deflate, snappy, zstandard, bzip2 and xz.");
 }
 
 /* A snappy block ends with this checksum of its original, big-endian. */

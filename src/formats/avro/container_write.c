@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "utils/formatting.h"
 #include "formats/avro/container.h"
 #include "formats/avro/encode.h"
 #include "formats/avro/encode_tree.h"
@@ -85,7 +86,9 @@ avro_file_create(AvroSchema *schema, const char *codec_name, Failure *failure)
 	writer->schema = schema;
 	initStringInfo(&writer->file);
 	initStringInfo(&writer->values);
-	write_header(writer, codec_name);
+
+	/* Other readers know the names only in lower case. */
+	write_header(writer, asc_tolower(codec_name, strlen(codec_name)));
 	return writer;
 }
 
