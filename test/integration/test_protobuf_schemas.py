@@ -260,7 +260,7 @@ def test_an_invalid_schema_says_where_and_why(db):
         assert error.sqlstate == "22P02", text
         assert error.message_detail.startswith(f"Line 2, column {column}: "), (text, error.message_detail)
         assert reason in error.message_detail
-    for text in ("nonsense", "AAAA", '{"type": "string"}', "// nothing", 'edition = "2023";'):
+    for text in ("nonsense", "AAAA", '{"type": "string"}', "// nothing", 'edition = "2022";'):
         assert refusal(db, text).sqlstate == "22P02", text
 
 

@@ -13,16 +13,21 @@
 
 const BuiltInFile protobuf_built_in_files[] = {
 	{"google/protobuf/any.proto"},
-	{"google/protobuf/api.proto"},
-	{"google/protobuf/descriptor.proto"},
+	{"google/protobuf/api.proto", protobuf_api_proto},
+	{"google/protobuf/descriptor.proto", protobuf_descriptor_proto},
 	{"google/protobuf/duration.proto"},
 	{"google/protobuf/empty.proto"},
 	{"google/protobuf/field_mask.proto"},
 	{"google/protobuf/source_context.proto"},
 	{"google/protobuf/struct.proto"},
 	{"google/protobuf/timestamp.proto"},
-	{"google/protobuf/type.proto"},
+	{"google/protobuf/type.proto", protobuf_type_proto},
 	{"google/protobuf/wrappers.proto"},
+
+	/* Their package has so short a name that a schema may well use it for a type. */
+	{"google/protobuf/cpp_features.proto", protobuf_cpp_features_proto, true},
+	{"google/protobuf/go_features.proto", protobuf_go_features_proto, true},
+	{"google/protobuf/java_features.proto", protobuf_java_features_proto, true},
 
 	{"google/type/calendar_period.proto", GOOGLE_TYPE
 	 "enum CalendarPeriod { CALENDAR_PERIOD_UNSPECIFIED = 0; DAY = 1; WEEK = 2;"
@@ -172,8 +177,8 @@ has_fields_of(const ProtoMessage *message, const struct WellKnownType *type)
 	return type->fields[count] == PROTO_NAMED;
 }
 
-WellKnown
-protobuf_classify(const ProtoMessage *message)
+static WellKnown
+classify(const ProtoMessage *message)
 {
 	char *name = proto_full_name(&message->element);
 	WellKnown kind = WELL_KNOWN_NONE;
@@ -186,4 +191,15 @@ protobuf_classify(const ProtoMessage *message)
 	}
 	pfree(name);
 	return kind;
+}
+
+void
+protobuf_classify(const ProtoSchema *schema)
+{
+	/* Value is known by the types that it holds, so it may take a second pass. */
+	for (int pass = 0; pass < 2; pass++)
+	{
+		foreach_ptr(ProtoMessage, message, schema->messages)
+			message->well_known = classify(message);
+	}
 }

@@ -91,6 +91,8 @@ describe_type(const ProtoField *field)
 		return psprintf("map<%s, %s>",
 						describe_type(proto_member(field->message, ENTRY_KEY)),
 						describe_type(proto_member(field->message, ENTRY_VALUE)));
+	if (field->type == PROTO_GROUP)
+		return psprintf("delimited %s", proto_local_name(&field->message->element));
 	if (field->message != NULL)
 		return proto_local_name(&field->message->element);
 	return field->type_name != NULL ? field->type_name
@@ -129,8 +131,8 @@ compare_types(Comparison *comparison, const ProtoField *reader,
 
 	/* Messages of the schemas' own files are compared where they are declared. */
 	if (reader->message == NULL || writer->message == NULL ||
-		(reader->message->element.file == comparison->reader->file &&
-		 writer->message->element.file == comparison->writer->file))
+		(reader->message->element.file == comparison->reader->message_file &&
+		 writer->message->element.file == comparison->writer->message_file))
 		return NULL;
 	return compare_messages(comparison, reader->message, writer->message)
 			   ? NULL
@@ -171,7 +173,7 @@ static bool
 is_compared(const ProtoField *field)
 {
 	return field != NULL && field->index >= 0 && field->extendee == NULL &&
-		   field->type != PROTO_GROUP;
+		   !proto_is_written_as_group(field);
 }
 
 static const ProtoField *
@@ -327,8 +329,10 @@ List *
 protobuf_compare(const ProtoSchema *reader, const ProtoSchema *writer)
 {
 	Comparison comparison = {.reader = reader, .writer = writer};
-	const char *read = reader->file->package ? reader->file->package : "";
-	const char *written = writer->file->package ? writer->file->package : "";
+	const char *read =
+		reader->message_file->package ? reader->message_file->package : "";
+	const char *written =
+		writer->message_file->package ? writer->message_file->package : "";
 
 	if (strcmp(read, written) != 0)
 		comparison.found = add_incompatibility(
@@ -336,7 +340,7 @@ protobuf_compare(const ProtoSchema *reader, const ProtoSchema *writer)
 			psprintf("The writer's package is \"%s\" and the reader's is \"%s\". Keep "
 					 "the package, or register under a new subject.",
 					 written, read));
-	compare_declared(&comparison, reader->file->element.scope, reader->file,
-					 writer->file->declared.messages);
+	compare_declared(&comparison, reader->message_file->element.scope,
+					 reader->message_file, writer->message_file->declared.messages);
 	return comparison.found;
 }

@@ -12,6 +12,8 @@ enum
 {
 	DESC_NAME = 1, /* of any element */
 
+	DESC_SET_FILE = 1,
+
 	DESC_FILE_PACKAGE = 2,
 	DESC_FILE_IMPORT = 3,
 	DESC_FILE_MESSAGE = 4,
@@ -22,6 +24,8 @@ enum
 	DESC_FILE_PUBLIC_IMPORT = 10,
 	DESC_FILE_WEAK_IMPORT = 11,
 	DESC_FILE_SYNTAX = 12,
+	DESC_FILE_EDITION = LIBRARY_EDITION_FIELD,
+	DESC_FILE_OPTION_IMPORT = 15,
 
 	/*
 	 * Ours, and unknown to clients: the stored text. A descriptor loses how that is
@@ -38,6 +42,7 @@ enum
 	DESC_MESSAGE_ONEOF = 8,
 	DESC_MESSAGE_RESERVED_RANGE = 9,
 	DESC_MESSAGE_RESERVED_NAME = 10,
+	DESC_MESSAGE_VISIBILITY = 11,
 
 	DESC_RANGE_START = 1,
 	DESC_RANGE_END = 2, /* exclusive in a message, inclusive in an enum */
@@ -59,6 +64,7 @@ enum
 	DESC_ENUM_OPTIONS = 3,
 	DESC_ENUM_RESERVED_RANGE = 4,
 	DESC_ENUM_RESERVED_NAME = 5,
+	DESC_ENUM_VISIBILITY = 6,
 
 	DESC_VALUE_NUMBER = 2,
 	DESC_VALUE_OPTIONS = 3,
@@ -102,7 +108,7 @@ typedef struct DeclarationFields
 
 /*
  * Fills in file, which is zeroed but for its element, and keeps no pointer into bytes.
- * from_text says that they come from protobuf_library_parse().
+ * from_text says that they come from libprotobuf's parser.
  */
 extern bool descriptor_read(ProtoFile *file, WireInput bytes, bool from_text,
 							Failure *failure);

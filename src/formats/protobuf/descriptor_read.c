@@ -163,7 +163,8 @@ read_reserved_name(Reader *reader, const Cursor *at)
 {
 	ProtoRange *range = palloc0(sizeof(ProtoRange));
 
-	range->name = read_text(reader, at);
+	range->name = reader->file->edition != EDITION_NONE ? read_word(reader, at, "_")
+														: read_text(reader, at);
 	return range;
 }
 
@@ -319,11 +320,21 @@ read_field(Reader *reader, const Cursor *outer, const List *oneofs, bool extensi
 	if (default_value.element != NULL)
 		field->default_value = read_default(reader, &default_value, field->type);
 
+	if (reader->file->edition != EDITION_NONE &&
+		(says_optional || field->label == LABEL_REQUIRED))
+		refuse(
+			reader, at.element,
+			"In an edition, features.field_presence replaces \"optional\" and \"required\".");
+	if (reader->file->edition != EDITION_NONE && field->type == PROTO_GROUP)
+		refuse(reader, at.element,
+			   "In an edition, features.message_encoding replaces groups.");
+
 	/* Compilers add these to a descriptor, though nobody wrote them. */
 	if (says_optional)
 		field->oneof = NULL;
 	else if (field->oneof != NULL ||
-			 (reader->file->proto3 && field->label == LABEL_OPTIONAL))
+			 ((reader->file->proto3 || reader->file->edition != EDITION_NONE) &&
+			  field->label == LABEL_OPTIONAL))
 		field->label = LABEL_NONE;
 	if (!reader->from_text && field->json_name != NULL &&
 		strcmp(field->json_name, proto_camel_case(field->element.name)) == 0)
@@ -368,12 +379,27 @@ read_enum_value(Reader *reader, const Cursor *outer)
 	return value;
 }
 
+/* Of the message or enum at start, which a descriptor has in the field. */
+static ProtoVisibility
+read_visibility(Reader *reader, Cursor start, uint32 field)
+{
+	for (Cursor at = start;
+		 reader->file->edition >= EDITION_2024 && advance(reader, &at);)
+	{
+		if (at.field.number == (reader->from_text ? LIBRARY_VISIBILITY_FIELD : field) &&
+			at.field.bits <= VISIBILITY_EXPORT)
+			return (ProtoVisibility) at.field.bits;
+	}
+	return VISIBILITY_UNSET;
+}
+
 static ProtoEnum *
 read_enum(Reader *reader, const Cursor *outer)
 {
 	Cursor at = begin_element(reader, outer, ELEMENT_ENUM, sizeof(ProtoEnum));
 	ProtoEnum *enumeration = (ProtoEnum *) at.element;
 
+	enumeration->visibility = read_visibility(reader, at, DESC_ENUM_VISIBILITY);
 	enumeration->reserved =
 		read_reserved(reader, at, DESC_ENUM_RESERVED_RANGE, DESC_ENUM_RESERVED_NAME);
 	while (advance(reader, &at))
@@ -446,6 +472,7 @@ read_message(Reader *reader, const Cursor *outer)
 					  message->extension_ranges, offsetof(ProtoRange, statement));
 	message->reserved = read_reserved(reader, start, DESC_MESSAGE_RESERVED_RANGE,
 									  DESC_MESSAGE_RESERVED_NAME);
+	message->visibility = read_visibility(reader, start, DESC_MESSAGE_VISIBILITY);
 	read_declarations(reader, start, MESSAGE_DECLARATIONS, &message->nested);
 	reader->depth--;
 	return message;
@@ -492,23 +519,36 @@ read_service(Reader *reader, const Cursor *outer)
 }
 
 static List *
-read_imports(Reader *reader, Cursor start)
+read_import_paths(Reader *reader, Cursor start, uint32 field, ImportKind kind)
 {
 	List *imports = NIL;
-	int placed = 0;
 
 	for (Cursor at = start; advance(reader, &at);)
 	{
 		ProtoImport *import;
 
-		if (at.field.number != DESC_FILE_IMPORT)
+		if (at.field.number != field)
 			continue;
 		import = palloc0(sizeof(ProtoImport));
 		import->element = (ProtoElement){.kind = ELEMENT_IMPORT,
 										 .name = read_text(reader, &at),
 										 .file = reader->file};
+		import->kind = kind;
 		imports = lappend(imports, import);
 	}
+	return imports;
+}
+
+static List *
+read_imports(Reader *reader, Cursor start)
+{
+	List *imports = read_import_paths(reader, start, DESC_FILE_IMPORT, IMPORT_PLAIN);
+	bool has_option_imports = reader->file->edition >= EDITION_2024;
+	int placed = 0;
+
+	/* That is how parser/edition.cpp gets them past the parser. */
+	ImportKind weak = has_option_imports ? IMPORT_OPTION : IMPORT_WEAK;
+
 	for (Cursor at = start; advance(reader, &at);)
 	{
 		bool is_public = at.field.number == DESC_FILE_PUBLIC_IMPORT;
@@ -520,11 +560,15 @@ read_imports(Reader *reader, Cursor start)
 			continue;
 		else if (at.field.bits < (uint64) list_length(imports))
 			((ProtoImport *) list_nth(imports, (int) at.field.bits))->kind =
-				is_public ? IMPORT_PUBLIC : IMPORT_WEAK;
+				is_public ? IMPORT_PUBLIC : weak;
 		else
 			refuse(reader, at.element, "A public or weak import does not exist.");
 	}
-	return imports;
+	if (!has_option_imports)
+		return imports;
+	return list_concat(
+		imports,
+		read_import_paths(reader, start, DESC_FILE_OPTION_IMPORT, IMPORT_OPTION));
 }
 
 bool
@@ -532,6 +576,7 @@ descriptor_read(ProtoFile *file, WireInput bytes, bool from_text, Failure *failu
 {
 	Reader reader = {.file = file, .from_text = from_text, .failure = failure};
 	Cursor start = {.element = &file->element, .rest = bytes};
+	uint64 edition = 0;
 
 	for (Cursor at = start; advance(&reader, &at);)
 	{
@@ -540,6 +585,8 @@ descriptor_read(ProtoFile *file, WireInput bytes, bool from_text, Failure *failu
 		else if (at.field.number == DESC_FILE_SYNTAX &&
 				 wire_left(&at.field.content) > 0)
 			file->syntax = read_text(&reader, &at);
+		else if (at.field.number == DESC_FILE_EDITION)
+			edition = at.field.bits;
 		else if (at.field.number == DESC_FILE_TEXT)
 			file->origin = read_text(&reader, &at);
 		else if (at.field.number == DESC_FILE_SERVICE)
@@ -548,8 +595,13 @@ descriptor_read(ProtoFile *file, WireInput bytes, bool from_text, Failure *failu
 			read_options(&reader, &at);
 	}
 	file->proto3 = file->syntax != NULL && strcmp(file->syntax, "proto3") == 0;
-	if (file->syntax != NULL && !file->proto3 && strcmp(file->syntax, "proto2") != 0)
-		refuse(&reader, &file->element, "The syntax must be proto2 or proto3.");
+	if (file->syntax != NULL && strcmp(file->syntax, "editions") == 0 &&
+		(edition == EDITION_2023 || edition == EDITION_2024))
+		file->edition = (ProtoEdition) edition;
+	else if (file->syntax != NULL && !file->proto3 &&
+			 strcmp(file->syntax, "proto2") != 0)
+		refuse(&reader, &file->element,
+			   "The syntax must be proto2, proto3, or edition 2023 or 2024.");
 	file->imports = read_imports(&reader, start);
 	read_declarations(&reader, start, FILE_DECLARATIONS, &file->declared);
 	return !reader.failed;

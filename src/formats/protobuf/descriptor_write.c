@@ -123,12 +123,21 @@ put_field(Writer *writer, int32 number, const ProtoField *field, int oneof)
 {
 	int start = begin(writer, number, field->element.name);
 
+	/* An edition says the rest in options. */
+	bool is_edition = field->element.file->edition != EDITION_NONE;
+	ProtoLabel label =
+		field->label == LABEL_NONE || (is_edition && field->label == LABEL_REQUIRED)
+			? LABEL_OPTIONAL
+			: field->label;
+	ProtoType type =
+		is_edition && field->type == PROTO_GROUP ? PROTO_MESSAGE : field->type;
+
 	if (field->extendee != NULL)
 		put_type_name(writer, DESC_FIELD_EXTENDEE, field->extendee, field->owner);
 	put_integer(writer, DESC_FIELD_NUMBER, field->number);
-	put_integer(writer, DESC_FIELD_LABEL, Max(field->label, LABEL_OPTIONAL));
-	if (field->type != PROTO_NAMED)
-		put_integer(writer, DESC_FIELD_TYPE, field->type);
+	put_integer(writer, DESC_FIELD_LABEL, label);
+	if (type != PROTO_NAMED)
+		put_integer(writer, DESC_FIELD_TYPE, type);
 	put_type_name(writer, DESC_FIELD_TYPE_NAME, field->type_name,
 				  field->message ? (void *) field->message : field->enumeration);
 	if (field->default_value != NULL)
@@ -160,6 +169,8 @@ put_enum(Writer *writer, int32 number, const ProtoEnum *enumeration)
 	put_options(writer, DESC_ENUM_OPTIONS, &enumeration->element);
 	put_ranges(writer, DESC_ENUM_RESERVED_RANGE, enumeration->reserved, 0);
 	put_reserved_names(writer, DESC_ENUM_RESERVED_NAME, enumeration->reserved);
+	if (enumeration->visibility != VISIBILITY_UNSET)
+		put_integer(writer, DESC_ENUM_VISIBILITY, enumeration->visibility);
 	end(writer, number, start);
 }
 
@@ -212,6 +223,8 @@ put_message(Writer *writer, int32 number, const ProtoMessage *message)
 	}
 	put_ranges(writer, DESC_MESSAGE_RESERVED_RANGE, message->reserved, 1);
 	put_reserved_names(writer, DESC_MESSAGE_RESERVED_NAME, message->reserved);
+	if (message->visibility != VISIBILITY_UNSET)
+		put_integer(writer, DESC_MESSAGE_VISIBILITY, message->visibility);
 	end(writer, number, start);
 }
 
@@ -251,6 +264,31 @@ put_service(Writer *writer, const ProtoService *service)
 	end(writer, DESC_FILE_SERVICE, start);
 }
 
+static void
+put_import_paths(Writer *writer, int32 number, const List *imports)
+{
+	foreach_ptr(ProtoImport, import, imports)
+	{
+		if ((import->kind == IMPORT_OPTION) == (number == DESC_FILE_OPTION_IMPORT))
+			put_text(writer, number, import->element.name);
+	}
+}
+
+static void
+put_import_kinds(Writer *writer, const List *imports)
+{
+	int index = 0;
+
+	foreach_ptr(ProtoImport, import, imports)
+	{
+		if (import->kind == IMPORT_PUBLIC)
+			put_integer(writer, DESC_FILE_PUBLIC_IMPORT, index);
+		else if (import->kind == IMPORT_WEAK)
+			put_integer(writer, DESC_FILE_WEAK_IMPORT, index);
+		index += import->kind != IMPORT_OPTION;
+	}
+}
+
 char *
 descriptor_write(const ProtoSchema *schema)
 {
@@ -262,23 +300,16 @@ descriptor_write(const ProtoSchema *schema)
 	initStringInfo(&writer.out);
 	put_text(&writer, DESC_NAME, "default");
 	put_text(&writer, DESC_FILE_PACKAGE, file->package);
-	foreach_ptr(ProtoImport, import, file->imports)
-		put_text(&writer, DESC_FILE_IMPORT, import->element.name);
+	put_import_paths(&writer, DESC_FILE_IMPORT, file->imports);
 	put_declarations(&writer, FILE_DECLARATIONS, &file->declared);
 	foreach_ptr(ProtoService, service, file->services)
 		put_service(&writer, service);
 	put_options(&writer, DESC_FILE_OPTIONS, &file->element);
-	for (int i = 0; i < list_length(file->imports); i++)
-	{
-		ImportKind kind = ((ProtoImport *) list_nth(file->imports, i))->kind;
-
-		if (kind != IMPORT_PLAIN)
-			put_integer(&writer,
-						kind == IMPORT_PUBLIC ? DESC_FILE_PUBLIC_IMPORT
-											  : DESC_FILE_WEAK_IMPORT,
-						i);
-	}
+	put_import_kinds(&writer, file->imports);
 	put_text(&writer, DESC_FILE_SYNTAX, file->syntax);
+	if (file->edition != EDITION_NONE)
+		put_integer(&writer, DESC_FILE_EDITION, file->edition);
+	put_import_paths(&writer, DESC_FILE_OPTION_IMPORT, file->imports);
 	put_text(&writer, DESC_FILE_TEXT, protobuf_print(schema, PRINT_STORED));
 
 	room = pg_b64_enc_len(writer.out.len);

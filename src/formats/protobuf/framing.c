@@ -12,7 +12,7 @@
 const ProtoMessage *
 protobuf_find_message(const ProtoSchema *schema, const char *name, Failure *failure)
 {
-	const ProtoFile *file = schema->file;
+	const ProtoFile *file = schema->message_file;
 	const ProtoMessage *message;
 
 	if (name == NULL)
@@ -36,7 +36,7 @@ protobuf_find_message(const ProtoSchema *schema, const char *name, Failure *fail
 List *
 protobuf_event_types(const ProtoSchema *schema)
 {
-	List *messages = list_copy(schema->file->declared.messages);
+	List *messages = list_copy(schema->message_file->declared.messages);
 	List *types = NIL;
 
 	/* The list grows while it is read. */
@@ -56,7 +56,7 @@ protobuf_find_event(const ProtoSchema *schema, const char *name)
 {
 	const ProtoMessage *message = proto_resolve_message(schema, &schema->root, name);
 
-	return message != NULL && message->element.file == schema->file &&
+	return message != NULL && message->element.file == schema->message_file &&
 				   !message->map_entry
 			   ? message
 			   : NULL;
@@ -85,7 +85,7 @@ const ProtoMessage *
 protobuf_open_payload(const ProtoSchema *schema, const Payload *payload,
 					  WireInput *body, Failure *failure)
 {
-	const List *choices = schema->file->declared.messages;
+	const List *choices = schema->message_file->declared.messages;
 	const ProtoMessage *message = NULL;
 	uint64 count;
 
@@ -136,7 +136,7 @@ protobuf_append_indexes(const ProtoSchema *schema, const ProtoMessage *message,
 	int positions[PROTO_MAX_NESTING + 1];
 	int count = 0;
 
-	if (message->element.file != schema->file)
+	if (message->element.file != schema->message_file)
 	{
 		fail(failure, ERRCODE_INVALID_PARAMETER_VALUE,
 			 "Protobuf message \"%s\" is only imported by the schema",

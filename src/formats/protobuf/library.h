@@ -37,6 +37,27 @@ extern "C"
 /* A parsed file has this one for each import, in order: its line << 32 | its column. */
 #define LIBRARY_IMPORT_FIELD 902
 
+/* A parsed message or enum has this one if it is declared with a ProtoVisibility. */
+#define LIBRARY_VISIBILITY_FIELD 903
+
+/* FileDescriptorProto.edition, which is newer than libprotobuf 3. */
+#define LIBRARY_EDITION_FIELD 14
+
+	/* These two are numbered as in descriptor.proto. */
+	typedef enum ProtoEdition
+	{
+		EDITION_NONE,
+		EDITION_2023 = 1000,
+		EDITION_2024 = 1001
+	} ProtoEdition;
+
+	typedef enum ProtoVisibility
+	{
+		VISIBILITY_UNSET,
+		VISIBILITY_LOCAL,
+		VISIBILITY_EXPORT
+	} ProtoVisibility;
+
 	typedef enum LibraryStatus
 	{
 		LIBRARY_OK,
@@ -44,8 +65,7 @@ extern "C"
 		LIBRARY_TOO_DEEP,
 		LIBRARY_TOO_LONG,
 		LIBRARY_INTERRUPTED,
-		LIBRARY_OUT_OF_MEMORY,
-		LIBRARY_ABSENT
+		LIBRARY_OUT_OF_MEMORY
 	} LibraryStatus;
 
 	typedef struct LibraryCall
@@ -65,14 +85,21 @@ extern "C"
 		char message[200];
 	} LibraryCall;
 
-	/* Checks only the syntax: names stay as written and options uninterpreted. */
-	extern void protobuf_library_parse(LibraryCall *call, const char *text, int length);
+	/* The one symbol of the module in parser/. */
+	typedef struct ProtobufLibrary
+	{
+		/* Checks only the syntax: names stay as written and options uninterpreted. */
+		void (*parse)(LibraryCall *call, const char *text, int length);
 
-	/* One of the google/protobuf files. Any other name is LIBRARY_INVALID. */
-	extern void protobuf_library_find(LibraryCall *call, const char *name);
+		/* One of the google/protobuf files. Any other name is LIBRARY_INVALID. */
+		void (*find)(LibraryCall *call, const char *name);
 
-	/* Reads a quoted string, in place. Returns the new length, or -1. */
-	extern int protobuf_library_unquote(char *text, int length);
+		/* Reads a quoted string, in place. Returns the new length, or -1. */
+		int (*unquote)(char *text, int length);
+	} ProtobufLibrary;
+
+	/* NULL under "make with_protobuf=no". */
+	extern const ProtobufLibrary *protobuf_library(void);
 
 #ifdef __cplusplus
 }

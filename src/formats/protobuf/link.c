@@ -16,7 +16,6 @@ typedef struct Linker
 {
 	ProtoSchema *schema;
 	bool strict;
-	List *fields; /* of every file, extensions included */
 	Size name_bytes;
 	Failure *failure;
 } Linker;
@@ -73,6 +72,13 @@ fail_duplicate(Linker *linker, const ProtoElement *element, const ProtoElement *
 								 element->file->element.name));
 }
 
+static void
+note_binary_options(ProtoSchema *schema, ProtoElement *element)
+{
+	if (element->binary_options != NULL)
+		schema->binary_elements = lappend(schema->binary_elements, element);
+}
+
 static bool
 declare(Linker *linker, ProtoElement *element)
 {
@@ -85,6 +91,7 @@ declare(Linker *linker, ProtoElement *element)
 		return false;
 	if (is_own(linker, element))
 		linker->schema->elements = lappend(linker->schema->elements, element);
+	note_binary_options(linker->schema, element);
 
 	other = proto_symbol_add(linker->schema, element->scope, element->name, element);
 	if (other == element)
@@ -147,7 +154,7 @@ declare_enum(Linker *linker, ProtoEnum *enumeration)
 			enumeration->by_number = lappend(enumeration->by_number, value);
 		previous = value;
 	}
-	enumeration->closed = !enumeration->element.file->proto3;
+	linker->schema->enums = lappend(linker->schema->enums, enumeration);
 	enumeration->is_null = strcmp(proto_full_name(&enumeration->element),
 								  "google.protobuf.NullValue") == 0;
 	return true;
@@ -173,19 +180,20 @@ declare_contents(Linker *linker, const ProtoDeclarations *declared)
 		message->map_entry =
 			option_flag(&message->element, "map_entry", message->map_entry);
 		linker->schema->messages = lappend(linker->schema->messages, message);
-		linker->fields = list_concat(linker->fields, message->fields);
+		linker->schema->fields = list_concat(linker->schema->fields, message->fields);
 		if (!declare_contents(linker, &message->nested) ||
 			!declare_all(linker, message->fields) ||
 			!declare_all(linker, message->oneofs))
 			return false;
 	}
-	linker->fields = list_concat(linker->fields, declared->extensions);
+	linker->schema->fields = list_concat(linker->schema->fields, declared->extensions);
 	return true;
 }
 
 static bool
 declare_file(Linker *linker, ProtoFile *file)
 {
+	note_binary_options(linker->schema, &file->element);
 	if (!declare_package(linker, file) || !declare_contents(linker, &file->declared))
 		return false;
 	foreach_ptr(ProtoService, service, file->services)
@@ -266,8 +274,6 @@ link_field(Linker *linker, ProtoField *field)
 	CHECK_FOR_INTERRUPTS();
 	if (field->type_name != NULL && !link_type(linker, field))
 		return false;
-	field->packed =
-		proto_can_pack(field) && option_flag(element, "packed", element->file->proto3);
 
 	field->key = element->name;
 	field->owner = (ProtoMessage *) element->scope;
@@ -321,8 +327,6 @@ settle_members(Linker *linker, ProtoMessage *message)
 	{
 		if (field->extendee != NULL)
 			continue;
-		if (field->label == LABEL_REQUIRED)
-			message->required = lappend(message->required, field);
 		proto_symbol_add(
 			linker->schema, &message->members,
 			field->json_name ? field->json_name : proto_camel_case(field->key), field);
@@ -397,7 +401,7 @@ order_messages(ProtoDeclarations *declared)
 static void
 place_map_entries(const Linker *linker)
 {
-	foreach_ptr(ProtoField, field, linker->fields)
+	foreach_ptr(ProtoField, field, linker->schema->fields)
 	{
 		ProtoMessage *entry;
 
@@ -429,7 +433,7 @@ protobuf_link(ProtoSchema *schema, List *files, bool strict, Failure *failure)
 			return false;
 	}
 	place_map_entries(&linker);
-	foreach_ptr(ProtoField, field, linker.fields)
+	foreach_ptr(ProtoField, field, schema->fields)
 	{
 		if (!link_field(&linker, field))
 			return false;
@@ -444,13 +448,6 @@ protobuf_link(ProtoSchema *schema, List *files, bool strict, Failure *failure)
 			proto_sorted(message->extension_ranges, proto_compare_ranges);
 	}
 	order_messages(&schema->file->declared);
-
-	/* Value is known by the types that it holds, so it may take a second pass. */
-	for (int pass = 0; pass < 2; pass++)
-	{
-		foreach_ptr(ProtoMessage, message, schema->messages)
-			message->well_known = protobuf_classify(message);
-	}
 
 	foreach_ptr(ProtoService, service, schema->file->services)
 	{

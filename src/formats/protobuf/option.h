@@ -49,7 +49,10 @@ typedef struct OptionTypes
 extern List *options_encode(OptionTypes *types, const ProtoElement *element,
 							StringInfo out);
 
-/* The other way. Fields that have no definition are dropped. */
+/* Says which option has a value that its definition does not take, or gives NULL. */
+extern const char *options_flaw(OptionTypes *types, const ProtoElement *element);
+
+/* From such a message. Fields that have no definition are dropped. */
 extern List *options_decode(OptionTypes *types, const ProtoElement *element,
 							const char *bytes, Size size);
 

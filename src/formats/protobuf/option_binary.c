@@ -134,17 +134,26 @@ encode_value(const OptionScope *scope, const ProtoField *field,
 	return true;
 }
 
-static bool
-encode_option(const OptionScope *scope, const ProtoMessage *type,
-			  const ProtoOption *option, StringInfo out)
+/* The field of type that the option names, or NULL. */
+static const ProtoField *
+find_definition(const OptionScope *scope, const ProtoMessage *type,
+				const ProtoOption *option)
 {
 	const ProtoField *field =
 		option->custom
 			? proto_resolve(scope->schema, scope->scope, option->name, true)
 			: proto_find_key(scope->schema, type, option->name, strlen(option->name));
 
-	return field != NULL && field->owner == type && field->index >= 0 &&
-		   encode_value(scope, field, option, out);
+	return field != NULL && field->owner == type && field->index >= 0 ? field : NULL;
+}
+
+static bool
+encode_option(const OptionScope *scope, const ProtoMessage *type,
+			  const ProtoOption *option, StringInfo out)
+{
+	const ProtoField *field = find_definition(scope, type, option);
+
+	return field != NULL && encode_value(scope, field, option, out);
 }
 
 List *
@@ -169,6 +178,104 @@ options_encode(OptionTypes *types, const ProtoElement *element, StringInfo out)
 		}
 	}
 	return left_out;
+}
+
+/* Within braces the rules are the text format's, which has more spellings. */
+static bool
+word_fits(const ProtoSchema *schema, const ProtoField *field, const char *word,
+		  bool in_braces)
+{
+	static const char *const booleans[] = {"t", "f", "True", "False", "0", "1"};
+	uint64 bits;
+	char *end;
+
+	if (!wire_can_pack(wire_type_of(field->type)))
+		return false;
+	if (option_word_to_bits(schema, field, word, &bits))
+		return field->type != PROTO_ENUM || in_braces ||
+			   isalpha((unsigned char) *word) || *word == '_';
+	if (!in_braces)
+		return false;
+	for (Size i = 0; field->type == PROTO_BOOL && i < lengthof(booleans); i++)
+	{
+		if (strcmp(word, booleans[i]) == 0)
+			return true;
+	}
+	if (field->type != PROTO_FLOAT && field->type != PROTO_DOUBLE)
+		return false;
+	(void) strtod(word, &end);
+	return end != word && pg_strcasecmp(end, "f") == 0;
+}
+
+static const ProtoField *find_misfit(const OptionScope *scope, const ProtoMessage *type,
+									 const List *options, bool in_braces);
+
+/* The field, or one within it, that does not take its value; or NULL. */
+static const ProtoField *
+find_misfit_in_value(const OptionScope *scope, const ProtoField *field,
+					 const ProtoOption *value, bool in_braces)
+{
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	switch (value->kind)
+	{
+		case OPTION_WORD:
+			return word_fits(scope->schema, field, value->text, in_braces) ? NULL
+																		   : field;
+		case OPTION_STRING:
+			return field->type == PROTO_STRING || field->type == PROTO_BYTES ? NULL
+																			 : field;
+		case OPTION_LIST:
+			foreach_ptr(ProtoOption, item, value->items)
+			{
+				const ProtoField *misfit =
+					find_misfit_in_value(scope, field, item, true);
+
+				if (misfit != NULL)
+					return misfit;
+			}
+			return field->label == LABEL_REPEATED ? NULL : field;
+		case OPTION_MESSAGE:
+		case OPTION_DOTTED:
+			break;
+	}
+	if (field->message == NULL)
+		return field;
+	return find_misfit(scope, field->message, value->items,
+					   in_braces || value->kind == OPTION_MESSAGE);
+}
+
+static const ProtoField *
+find_misfit(const OptionScope *scope, const ProtoMessage *type, const List *options,
+			bool in_braces)
+{
+	foreach_ptr(ProtoOption, option, options)
+	{
+		const ProtoField *field = find_definition(scope, type, option);
+
+		if (field != NULL && field->type != PROTO_NAMED &&
+			(field = find_misfit_in_value(scope, field, option, in_braces)) != NULL)
+			return field;
+	}
+	return NULL;
+}
+
+const char *
+options_flaw(OptionTypes *types, const ProtoElement *element)
+{
+	OptionScope scope;
+	const ProtoMessage *type;
+	const ProtoField *misfit;
+
+	if (element->options == NIL)
+		return NULL;
+	type = find_options_type(types, element, &scope);
+	misfit = find_misfit(&scope, type, element->options, false);
+	if (misfit == NULL)
+		return NULL;
+	return psprintf("Option \"%s\" needs a value of type %s.", misfit->element.name,
+					misfit->type_name ? misfit->type_name
+									  : proto_type_keyword(misfit->type));
 }
 
 static List *

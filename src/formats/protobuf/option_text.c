@@ -58,7 +58,7 @@ option_from_real(double real, bool is_float)
 int
 option_unquote(char *text, int length)
 {
-	length = protobuf_library_unquote(text, length);
+	length = protobuf_library()->unquote(text, length);
 	if (length < 0)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
 	return length;

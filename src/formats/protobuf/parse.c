@@ -1,6 +1,6 @@
 /*
  * parse.c
- *		From .proto text or a base64 descriptor, and its imports, to a linked schema.
+ *		From .proto text or base64 descriptors, and its imports, to a linked schema.
  *
  * An import comes from the schema's references or from builtin.c, never from a file.
  */
@@ -23,6 +23,13 @@ typedef struct Loader
 	List *references; /* likewise */
 	Failure *failure;
 } Loader;
+
+/* A file of a FileDescriptorSet. */
+typedef struct SetMember
+{
+	const char *path;
+	WireInput bytes;
+} SetMember;
 
 static void *
 allocate_or_null(size_t size)
@@ -54,12 +61,6 @@ fail_library(Failure *failure, const LibraryCall *call, ProtoFile *file)
 				"every brace around it, and for every field or range that "
 				"it applies to.",
 				PROTO_MAX_TOKENS);
-		case LIBRARY_ABSENT:
-			fail(failure, ERRCODE_FEATURE_NOT_SUPPORTED,
-				 "Protobuf is not supported by this build of schema_registry");
-			failure_detail(failure, "It was built with \"make with_protobuf=no\".");
-			return failure_hint(failure, "Install libprotobuf and its headers, and "
-										 "build the extension without that option.");
 		default:
 			return fail_element(
 				failure, &place,
@@ -81,9 +82,9 @@ read_with_library(ProtoFile *file, const char *text, Failure *failure)
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (text != NULL)
-			protobuf_library_parse(&call, text, (int) strlen(text));
+			protobuf_library()->parse(&call, text, (int) strlen(text));
 		else
-			protobuf_library_find(&call, file->element.name);
+			protobuf_library()->find(&call, file->element.name);
 	} while (call.status == LIBRARY_INTERRUPTED);
 	if (call.status == LIBRARY_OUT_OF_MEMORY)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
@@ -97,6 +98,20 @@ read_with_library(ProtoFile *file, const char *text, Failure *failure)
 	return ok;
 }
 
+/* A copy, with room for base64's padding. */
+static char *
+without_spaces(const char *text)
+{
+	char *copy = palloc0(strlen(text) + 4);
+
+	for (char *to = copy; *text != '\0'; text++)
+	{
+		if (*text > ' ')
+			*to++ = *text;
+	}
+	return copy;
+}
+
 /* Whether text is base64 for a Protobuf message, which no .proto file is. */
 static bool
 decode_descriptor(const char *text, WireInput *out)
@@ -105,19 +120,15 @@ decode_descriptor(const char *text, WireInput *out)
 		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 		"0123456789+/= \t\r\n";
 	Size size = strspn(text, alphabet);
-	int length = 0;
+	int length;
 	WireField field;
 	char *digits;
 	char *bytes;
 
 	if (text[size] != '\0')
 		return false;
-	digits = palloc(size + 3);
-	for (; *text != '\0'; text++)
-	{
-		if (*text > ' ')
-			digits[length++] = *text;
-	}
+	digits = without_spaces(text);
+	length = (int) strlen(digits);
 	while (length % 4 != 0)
 		digits[length++] = '=';
 	bytes = palloc(length);
@@ -149,16 +160,104 @@ add_file(Loader *loader, const char *path)
 	return file;
 }
 
+/* Whether this is a FileDescriptorSet: nothing but files, which start with a name. */
 static bool
-read_source(ProtoFile *file, const char *text, bool *is_descriptor, Failure *failure)
+is_descriptor_set(WireInput bytes)
+{
+	WireField field;
+
+	while (wire_read_field(&bytes, &field) == WIRE_OK)
+	{
+		if (field.number != DESC_SET_FILE || wire_left(&field.content) == 0 ||
+			(uint8) *field.content.next != wire_tag(DESC_NAME, WIRE_BYTES))
+			return false;
+	}
+	return true;
+}
+
+static bool
+is_provided(const Loader *loader, const char *path)
+{
+	return protobuf_find_built_in(path) != NULL ||
+		   proto_symbol_find(loader->schema, &loader->references, path, strlen(path)) ||
+		   proto_symbol_find(loader->schema, &loader->files, path, strlen(path));
+}
+
+/* Lists the SetMembers of a set, and adds their imports to the symbol table imported.
+ */
+static List *
+list_members(Loader *loader, WireInput bytes, const void *imported)
+{
+	List *members = NIL;
+	WireField file;
+
+	while (wire_read_field(&bytes, &file) == WIRE_OK)
+	{
+		SetMember *member = palloc(sizeof(SetMember));
+		WireField field;
+
+		*member = (SetMember){.path = "", .bytes = file.content};
+		while (wire_read_field(&file.content, &field) == WIRE_OK)
+		{
+			const char *text = field.content.next;
+			Size length = wire_left(&field.content);
+
+			CHECK_FOR_INTERRUPTS();
+			if (field.number == DESC_NAME && text_is_clean(text, length))
+				member->path = pnstrdup(text, length);
+			else if (field.number == DESC_FILE_IMPORT ||
+					 field.number == DESC_FILE_OPTION_IMPORT)
+				proto_symbol_add(loader->schema, imported, pnstrdup(text, length),
+								 member);
+		}
+		members = lappend(members, member);
+	}
+	return members;
+}
+
+/*
+ * A set stands for the last of its files that no other imports. If it is the only
+ * source of some other file, no text can replace it, and it is stored as it came.
+ */
+static bool
+read_set(Loader *loader, ProtoFile *file, WireInput bytes, const char *text)
+{
+	const void *imported = &file->bundle;
+	List *members = list_members(loader, bytes, imported);
+	const SetMember *own = llast(members);
+
+	foreach_ptr(SetMember, member, members)
+	{
+		if (!proto_symbol_find(loader->schema, imported, member->path,
+							   strlen(member->path)))
+			own = member;
+	}
+	foreach_ptr(SetMember, member, members)
+	{
+		if (strcmp(member->path, own->path) == 0 || is_provided(loader, member->path))
+			continue;
+		if (file->bundle == NULL)
+			file->bundle = without_spaces(text);
+		if (!descriptor_read(add_file(loader, member->path), member->bytes, false,
+							 loader->failure))
+			return false;
+	}
+	return descriptor_read(file, own->bytes, false, loader->failure);
+}
+
+static bool
+read_source(Loader *loader, ProtoFile *file, const char *text, bool *is_descriptor)
 {
 	WireInput bytes;
 
 	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
 		text += strlen(BYTE_ORDER_MARK);
 	*is_descriptor = decode_descriptor(text, &bytes);
-	return *is_descriptor ? descriptor_read(file, bytes, false, failure)
-						  : read_with_library(file, text, failure);
+	if (!*is_descriptor)
+		return read_with_library(file, text, loader->failure);
+	return is_descriptor_set(bytes)
+			   ? read_set(loader, file, bytes, text)
+			   : descriptor_read(file, bytes, false, loader->failure);
 }
 
 /* Sets found to whether there is such a file. */
@@ -175,8 +274,8 @@ load_import(Loader *loader, const char *path, bool *found)
 	reference =
 		proto_symbol_find(loader->schema, &loader->references, path, strlen(path));
 	if (reference != NULL)
-		return read_source(add_file(loader, path), reference->text, &is_descriptor,
-						   loader->failure);
+		return read_source(loader, add_file(loader, path), reference->text,
+						   &is_descriptor);
 
 	built_in = protobuf_find_built_in(path);
 	*found = built_in != NULL;
@@ -209,7 +308,9 @@ load_imports(Loader *loader, bool strict)
 			CHECK_FOR_INTERRUPTS();
 			if (!load_import(loader, import->element.name, &found))
 				return false;
-			if (!found && strict && i == 0)
+
+			/* Generated code leaves out what is imported only for its options. */
+			if (!found && strict && i == 0 && import->kind != IMPORT_OPTION)
 				return fail_missing_import(loader->failure, import);
 		}
 	}
@@ -222,12 +323,35 @@ decode_options(const ProtoSchema *schema)
 {
 	OptionTypes types = {.schema = schema};
 
-	foreach_ptr(ProtoElement, element, schema->elements)
+	foreach_ptr(ProtoElement, element, schema->binary_elements)
+		element->options = options_decode(&types, element, element->binary_options,
+										  element->binary_options_size);
+}
+
+/* A file with no message of its own and one public import stands for that import. */
+static const ProtoFile *
+find_message_file(const Loader *loader)
+{
+	const ProtoFile *file = loader->schema->file;
+
+	/* The count ends a circle of imports. */
+	for (int i = 0; file != NULL && i < list_length(loader->files); i++)
 	{
-		if (element->binary_options != NULL)
-			element->options = options_decode(&types, element, element->binary_options,
-											  element->binary_options_size);
+		const char *path = NULL;
+		int count = 0;
+
+		if (file->declared.messages != NIL)
+			return file;
+		foreach_ptr(ProtoImport, import, file->imports)
+		{
+			if (import->kind == IMPORT_PUBLIC && count++ == 0)
+				path = import->element.name;
+		}
+		file = count == 1 ? proto_symbol_find(loader->schema, &loader->files, path,
+											  strlen(path))
+						  : NULL;
 	}
+	return loader->schema->file;
 }
 
 static ProtoSchema *
@@ -245,18 +369,21 @@ load_files(const SchemaSource *source, bool all_built_ins, bool *is_descriptor,
 						 reference);
 
 	schema->file = add_file(loader, NULL);
-	if (!read_source(schema->file, source->text, is_descriptor, failure))
+	if (!read_source(loader, schema->file, source->text, is_descriptor))
 		return NULL;
 	for (const BuiltInFile *file = protobuf_built_in_files;
 		 all_built_ins && file->path != NULL; file++)
 	{
-		if (!load_import(loader, file->path, &found))
+		if (!file->needs_import && !load_import(loader, file->path, &found))
 			return NULL;
 	}
 	if (!load_imports(loader, source->strict) ||
 		!protobuf_link(schema, loader->files, source->strict, failure))
 		return NULL;
 	decode_options(schema);
+	protobuf_apply_features(schema, loader->files);
+	protobuf_classify(schema);
+	schema->message_file = find_message_file(loader);
 	return !source->strict || protobuf_validate(schema, failure) ? schema : NULL;
 }
 
@@ -300,10 +427,21 @@ ProtoSchema *
 protobuf_parse(const SchemaSource *source, Failure *failure)
 {
 	bool is_descriptor;
-	ProtoSchema *schema = load_schema(source, &is_descriptor, failure);
+	ProtoSchema *schema;
 
-	return schema != NULL && is_descriptor ? reload_as_text(schema, source, failure)
-										   : schema;
+	if (protobuf_library() == NULL)
+	{
+		fail(failure, ERRCODE_FEATURE_NOT_SUPPORTED,
+			 "Protobuf is not supported by this build of schema_registry");
+		failure_detail(failure, "It was built with \"make with_protobuf=no\".");
+		failure_hint(failure, "Install libprotobuf and its headers, and build the "
+							  "extension without that option.");
+		return NULL;
+	}
+	schema = load_schema(source, &is_descriptor, failure);
+	return schema != NULL && is_descriptor && schema->file->bundle == NULL
+			   ? reload_as_text(schema, source, failure)
+			   : schema;
 }
 
 const ProtoSchema *

@@ -117,7 +117,8 @@ find_namesake(const ProtoSchema *reader, const ProtoMessage *written)
 	const ProtoMessage *found = proto_resolve_message(reader, &reader->root, full_name);
 
 	if (found == NULL)
-		found = proto_resolve_message(reader, reader->file->element.scope, local_name);
+		found = proto_resolve_message(reader, reader->message_file->element.scope,
+									  local_name);
 	pfree(full_name);
 	pfree(local_name);
 	return found != NULL && !found->map_entry ? found : NULL;
@@ -207,7 +208,7 @@ plan_view(ProtoPlan *plan, const ViewType *view, Failure *failure)
 	foreach_ptr(ProtoMessage, message, plan->writer->messages)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (message->element.file != plan->writer->file ||
+		if (message->element.file != plan->writer->message_file ||
 			!is_shown_message(plan, message, view))
 			continue;
 		plan->roots[message->id] = &plan->messages[plan->shown->id];

@@ -17,6 +17,7 @@ typedef struct Printer
 	int depth;
 	bool normalize;
 	bool skip_extensions;
+	bool is_edition;
 	OptionTypes types;
 } Printer;
 
@@ -51,6 +52,15 @@ open_block(Printer *printer, const char *keyword, const char *name)
 	begin_line(printer, keyword);
 	appendStringInfo(&printer->out, " %s {", name);
 	printer->depth++;
+}
+
+static void
+open_type(Printer *printer, ProtoVisibility visibility, const char *keyword,
+		  const char *name)
+{
+	static const char *const prefixes[] = {"", "local ", "export "};
+
+	open_block(printer, psprintf("%s%s", prefixes[visibility], keyword), name);
 }
 
 static void
@@ -149,7 +159,9 @@ print_ranges(Printer *printer, const char *keyword, const List *ranges, int32 ma
 		}
 		previous = range;
 
-		if (range->name != NULL)
+		if (range->name != NULL && printer->is_edition)
+			appendStringInfoString(out, range->name);
+		else if (range->name != NULL)
 			option_print_string(out, range->name, (int) strlen(range->name));
 		else if (range->first == range->last)
 			appendStringInfo(out, "%d", range->first);
@@ -185,7 +197,8 @@ print_field(Printer *printer, const ProtoField *field)
 {
 	static const char *const labels[] = {"", "optional ", "required ", "repeated "};
 	StringInfo out = &printer->out;
-	const ProtoMessage *group = field->type == PROTO_GROUP ? field->message : NULL;
+	const ProtoMessage *group =
+		proto_is_written_as_group(field) ? field->message : NULL;
 	List *extra = NIL;
 
 	if (field->message != NULL && is_printed_as_map(printer, field->message))
@@ -198,7 +211,9 @@ print_field(Printer *printer, const ProtoField *field)
 	}
 	else
 	{
-		begin_line(printer, labels[field->label]);
+		begin_line(printer, printer->is_edition && field->label != LABEL_REPEATED
+								? ""
+								: labels[field->label]);
 		if (group != NULL)
 			appendStringInfo(out, "group %s", group->element.name);
 		else
@@ -232,7 +247,7 @@ print_fields(Printer *printer, const List *fields, const ProtoOneof *oneof, bool
 
 	foreach_ptr(ProtoField, field, in_order(printer, fields, proto_compare_fields))
 	{
-		if (field->oneof != oneof || (field->type == PROTO_GROUP) != groups)
+		if (field->oneof != oneof || proto_is_written_as_group(field) != groups)
 			continue;
 		begin_section(printer, first);
 		first = false;
@@ -267,7 +282,7 @@ print_enum(Printer *printer, const ProtoEnum *enumeration)
 	List *options = options_of(printer, &enumeration->element, NIL);
 	const List *values = in_order(printer, enumeration->values, compare_enum_values);
 
-	/* proto3 wants zero first, even before negative numbers. */
+	/* An open enum wants zero first, even before negative numbers. */
 	if (printer->normalize && !enumeration->closed)
 	{
 		foreach_ptr(ProtoEnumValue, value, values)
@@ -279,7 +294,7 @@ print_enum(Printer *printer, const ProtoEnum *enumeration)
 		}
 	}
 
-	open_block(printer, "enum", enumeration->element.name);
+	open_type(printer, enumeration->visibility, "enum", enumeration->element.name);
 	print_ranges(printer, "reserved ", enumeration->reserved, PG_INT32_MAX);
 	begin_section(printer,
 				  enumeration->reserved == NIL && (options != NIL || values != NIL));
@@ -354,7 +369,7 @@ print_declarations(Printer *printer, const ProtoDeclarations *declared)
 	begin_section(printer, messages != NIL || declared->enums != NIL);
 	foreach_ptr(ProtoMessage, message, messages)
 	{
-		open_block(printer, "message", message->element.name);
+		open_type(printer, message->visibility, "message", message->element.name);
 		print_message_body(printer, message);
 	}
 	foreach_ptr(ProtoEnum, enumeration, declared->enums)
@@ -425,7 +440,8 @@ print_service(Printer *printer, const ProtoService *service)
 static void
 print_imports(Printer *printer, const List *imports, ImportKind kind)
 {
-	static const char *const keywords[] = {"import ", "import public ", "import weak "};
+	static const char *const keywords[] = {"import ", "import public ", "import weak ",
+										   "import option "};
 	const char *previous = NULL;
 
 	foreach_ptr(ProtoImport, import, imports)
@@ -448,11 +464,17 @@ protobuf_print(const ProtoSchema *schema, PrintStyle style)
 	const ProtoFile *file = schema->file;
 	Printer printer = {.normalize = style == PRINT_NORMALIZED,
 					   .skip_extensions = style == PRINT_IGNORE_EXTENSIONS,
+					   .is_edition = file->edition != EDITION_NONE,
 					   .types = {.schema = schema}};
 	const List *imports = in_order(&printer, file->imports, compare_names);
 
+	if (file->bundle != NULL)
+		return pstrdup(file->bundle);
 	initStringInfo(&printer.out);
-	if (file->syntax != NULL && (file->proto3 || !printer.normalize))
+	if (printer.is_edition)
+		appendStringInfo(&printer.out, "edition = \"%s\";\n",
+						 file->edition == EDITION_2023 ? "2023" : "2024");
+	else if (file->syntax != NULL && (file->proto3 || !printer.normalize))
 		appendStringInfo(&printer.out, "syntax = \"%s\";\n", file->syntax);
 	if (file->package != NULL)
 		appendStringInfo(&printer.out, "package %s;\n", file->package);
@@ -461,6 +483,7 @@ protobuf_print(const ProtoSchema *schema, PrintStyle style)
 	print_imports(&printer, imports, IMPORT_PLAIN);
 	print_imports(&printer, imports, IMPORT_PUBLIC);
 	print_imports(&printer, imports, IMPORT_WEAK);
+	print_imports(&printer, imports, IMPORT_OPTION);
 	print_option_section(&printer, &file->element);
 	print_declarations(&printer, &file->declared);
 

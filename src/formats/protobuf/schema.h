@@ -18,6 +18,9 @@
 #define PROTO_MAX_NAME_BYTES 1024
 #define PROTO_MAX_TOTAL_NAME_BYTES (32 * 1024 * 1024)
 
+/* Of the features of an edition, these change how data is read or written. */
+#define PROTO_DATA_FEATURES 4
+
 #define COMPARE_NUMBERS(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Numbered as in descriptor.proto. */
@@ -168,8 +171,8 @@ typedef struct ProtoField
 {
 	ProtoElement element;
 	int32 number;
-	ProtoLabel label;
-	ProtoType type;
+	ProtoLabel label;      /* in an edition, what its features amount to */
+	ProtoType type;        /* likewise: a delimited message is a group */
 	const char *type_name; /* as written; NULL for a scalar */
 	const char *extendee;  /* as written; NULL unless it is an extension */
 	int statement;         /* the same for the extensions of one block */
@@ -198,6 +201,7 @@ typedef struct ProtoEnum
 	ProtoElement element;
 	List *values;
 	List *reserved;
+	ProtoVisibility visibility;
 
 	/* Set by linking. */
 	List *by_number; /* sorted, and without aliases */
@@ -221,6 +225,7 @@ typedef struct ProtoMessage
 	List *reserved;
 	List *extension_ranges;
 	ProtoDeclarations nested;
+	ProtoVisibility visibility;
 	bool map_entry;
 
 	/* The text has no "message" for it, only a map<> or a group. */
@@ -262,7 +267,8 @@ typedef enum ImportKind
 {
 	IMPORT_PLAIN,
 	IMPORT_PUBLIC,
-	IMPORT_WEAK
+	IMPORT_WEAK,
+	IMPORT_OPTION
 } ImportKind;
 
 typedef struct ProtoImport
@@ -276,16 +282,30 @@ typedef struct ProtoFile
 	ProtoElement element; /* named by its import path, if any; scope is its package */
 	const char *syntax;   /* NULL unless written */
 	bool proto3;
-	const char *package; /* or NULL */
+	ProtoEdition edition;
+	int features[PROTO_DATA_FEATURES]; /* what it sets them to, for features.c */
+	const char *package;               /* or NULL */
 	List *imports;
 	ProtoDeclarations declared;
 	List *services;
 	const char *origin; /* the text that its descriptor claims to come from, or NULL */
+
+	/* The base64 FileDescriptorSet that it came in, if that has files which it needs.
+	 */
+	const char *bundle;
 } ProtoFile;
 
 typedef struct ProtoSchema
 {
 	ProtoFile *file;
+
+	/* What declares the messages that are sent: file, unless that only passes one on.
+	 */
+	const ProtoFile *message_file;
+
+	List *enums;                  /* of every file */
+	List *fields;                 /* of every file, extensions included */
+	List *binary_elements;        /* of every file: those with binary_options */
 	List *messages;               /* of every file, nested ones included */
 	List *elements;               /* of its own file */
 	const ProtoField *unresolved; /* one whose type nothing defines, or NULL */
@@ -305,14 +325,34 @@ extern const ProtoSchema *protobuf_standard_options(void);
 typedef struct BuiltInFile
 {
 	const char *path;
-	const char *text; /* NULL if libprotobuf has the file */
+	const char *text;  /* NULL if libprotobuf has the file as it is today */
+	bool needs_import; /* the others are loaded for a type that is not defined */
 } BuiltInFile;
 
 /* Ends with a NULL path. */
 extern const BuiltInFile protobuf_built_in_files[];
 
 extern const BuiltInFile *protobuf_find_built_in(const char *path);
-extern WellKnown protobuf_classify(const ProtoMessage *message);
+
+/* Sets well_known in every message. */
+extern void protobuf_classify(const ProtoSchema *schema);
+
+/* builtin_descriptors.c: the text of those files that describe Protobuf itself */
+
+extern const char protobuf_api_proto[];
+extern const char protobuf_descriptor_proto[];
+extern const char protobuf_type_proto[];
+extern const char protobuf_cpp_features_proto[];
+extern const char protobuf_go_features_proto[];
+extern const char protobuf_java_features_proto[];
+
+/* features.c */
+
+/* Settles how each field and enum behaves, once options have been read. */
+extern void protobuf_apply_features(const ProtoSchema *schema, const List *files);
+
+/* What is wrong with the features that an element sets or inherits, or NULL. */
+extern const char *protobuf_feature_flaw(const ProtoElement *element);
 
 /* symbols.c: a table is any address that stands for a set of names */
 
@@ -422,6 +462,13 @@ proto_is_map(const ProtoField *field)
 {
 	return field->label == LABEL_REPEATED && field->message != NULL &&
 		   field->message->map_entry;
+}
+
+/* Whether it is written as "group", which also declares its message. */
+static inline bool
+proto_is_written_as_group(const ProtoField *field)
+{
+	return field->type == PROTO_GROUP && field->element.file->edition == EDITION_NONE;
 }
 
 /* Whether leaving the field out differs from giving it its default. */

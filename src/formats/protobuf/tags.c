@@ -78,6 +78,10 @@ set_tags(const Entity *entity, const JsonNode *tags)
 	ProtoOption *list = option_make("tags", OPTION_LIST, "", 0);
 	List *options = NIL;
 
+	if (element->file->bundle != NULL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("tags cannot be changed in a descriptor set of several files"),
+				errhint("Register each file by itself, with references."));
 	for (int i = 0; i < tags->count; i++)
 		list->items = lappend(list->items,
 							  option_make(NULL, OPTION_STRING, tags->children[i].text,

@@ -150,10 +150,12 @@ check_enum(ProtoSchema *schema, const ProtoEnum *enumeration, Failure *failure)
 
 	if (enumeration->values == NIL)
 		return fail_element(failure, element, "An enum needs at least one value.");
-	if (element->file->proto3 &&
+	if (!enumeration->closed &&
 		((ProtoEnumValue *) linitial(enumeration->values))->number != 0)
 		return fail_element(failure, linitial(enumeration->values),
-							"The first value of an enum must be zero in proto3.");
+							element->file->proto3
+								? "The first value of an enum must be zero in proto3."
+								: "The first value of an open enum must be zero.");
 	if (!check_ranges(element, reserved, failure))
 		return false;
 
@@ -176,6 +178,7 @@ bool
 protobuf_validate(ProtoSchema *schema, Failure *failure)
 {
 	const ProtoFile *file = schema->file;
+	OptionTypes types = {.schema = schema};
 
 	if (list_length(schema->elements) == 1 && file->syntax == NULL &&
 		file->package == NULL && file->imports == NIL && file->element.options == NIL)
@@ -183,11 +186,13 @@ protobuf_validate(ProtoSchema *schema, Failure *failure)
 
 	foreach_ptr(ProtoElement, element, schema->elements)
 	{
-		const char *flaw = element->kind == ELEMENT_FIELD
-							   ? field_flaw(schema, (ProtoField *) element)
-							   : NULL;
+		const char *flaw = options_flaw(&types, element);
 
 		CHECK_FOR_INTERRUPTS();
+		if (flaw == NULL)
+			flaw = protobuf_feature_flaw(element);
+		if (flaw == NULL && element->kind == ELEMENT_FIELD)
+			flaw = field_flaw(schema, (ProtoField *) element);
 		if (flaw != NULL)
 			return fail_element(failure, element, flaw);
 		if (element->kind == ELEMENT_MESSAGE &&

@@ -1,64 +1,24 @@
 /*
- * library.cpp
+ * parser.cpp
  *		What we use of libprotobuf, as C functions.
  *
  * Only its parser is used. Its DescriptorPool takes quadratic time on some files,
  * cannot be cancelled, and refuses schemas that live registries hold, so names are
  * resolved in link.c instead.
  */
-#if !__has_include(<google/protobuf/compiler/parser.h>)
-#error                                                                                 \
-	"Protobuf support needs libprotobuf 3 and its headers (Debian: libprotobuf-dev and libprotoc-dev). To leave it out: make with_protobuf=no"
-#endif
+#include "formats/protobuf/parser/parser.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <set>
-#include <string>
 #include <vector>
 
 #include <google/protobuf/compiler/parser.h>
 #include <google/protobuf/descriptor.pb.h>
-#include <google/protobuf/io/tokenizer.h>
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
-#include "formats/protobuf/library.h"
+using namespace schema_registry;
 
 namespace
 {
-
-namespace pb = google::protobuf;
-using pb::io::Tokenizer;
-
-/* Hands out text a little at a time, and ends it at the first error or interrupt. */
-class Source : public pb::io::ArrayInputStream, public pb::io::ErrorCollector
-{
-public:
-	Source(LibraryCall *call, const char *text, int length)
-		: ArrayInputStream(text, length, 4096), call(call)
-	{
-	}
-
-	bool Next(const void **data, int *size) override
-	{
-		if (call->interrupted())
-			call->status = LIBRARY_INTERRUPTED;
-		return call->status == LIBRARY_OK && ArrayInputStream::Next(data, size);
-	}
-
-	void AddError(int line, int column, const std::string &message) override
-	{
-		if (call->status != LIBRARY_OK)
-			return;
-		call->status = LIBRARY_INVALID;
-		call->line = line + 1;
-		call->column = column + 1;
-		std::snprintf(call->message, sizeof(call->message), "%s", message.c_str());
-	}
-
-private:
-	LibraryCall *call;
-};
 
 /* A copied token counts as this many, since a short file can ask for a great number. */
 constexpr size_t COPY_WEIGHT = 16;
@@ -161,7 +121,8 @@ annotate(pb::Message *element, int field, uint64_t high, uint64_t low)
 
 /* Moves what we need of the source locations into the elements they describe. */
 void
-annotate_elements(LibraryCall *call, pb::FileDescriptorProto *file)
+annotate_elements(LibraryCall *call, const Translation &translation,
+				  pb::FileDescriptorProto *file)
 {
 	int open_statement = 0; /* length of its path, until its first item comes */
 
@@ -203,9 +164,15 @@ annotate_elements(LibraryCall *call, pb::FileDescriptorProto *file)
 				index >= reflection->FieldSize(*element, field))
 				break;
 			element = reflection->MutableRepeatedMessage(element, field, index);
-			if (i + 2 == length)
-				annotate(element, LIBRARY_POSITION_FIELD, location.span(0) + 1,
-						 location.span(1) + 1);
+			if (i + 2 != length)
+				continue;
+			annotate(element, LIBRARY_POSITION_FIELD, location.span(0) + 1,
+					 location.span(1) + 1);
+			auto visibility =
+				translation.visibilities.find({location.span(0), location.span(1)});
+
+			if (visibility != translation.visibilities.end())
+				annotate(element, LIBRARY_VISIBILITY_FIELD, 0, visibility->second);
 		}
 	}
 	file->clear_source_code_info();
@@ -253,6 +220,14 @@ parse(LibraryCall *call, const char *text, int length, pb::FileDescriptorProto *
 	if (call->status != LIBRARY_OK)
 		return;
 
+	Translation translation = translate_edition(call, text, length);
+
+	if (translation.edition != 0)
+	{
+		text = translation.text.data();
+		length = static_cast<int>(translation.text.size());
+	}
+
 	Source source(call, text, length);
 	Tokenizer tokens(&source, &source);
 	pb::compiler::Parser parser;
@@ -261,20 +236,23 @@ parse(LibraryCall *call, const char *text, int length, pb::FileDescriptorProto *
 	if (!parser.Parse(&tokens, file))
 		source.AddError(tokens.current().line, tokens.current().column, "Bad syntax.");
 	if (call->status == LIBRARY_OK)
-		annotate_elements(call, file);
+		annotate_elements(call, translation, file);
+	if (translation.edition != 0)
+	{
+		file->set_syntax("editions");
+		annotate(file, LIBRARY_EDITION_FIELD, 0, translation.edition);
+	}
 }
 
-} // namespace
-
 void
-protobuf_library_parse(LibraryCall *call, const char *text, int length)
+library_parse(LibraryCall *call, const char *text, int length)
 {
 	describe(call,
 			 [=](pb::FileDescriptorProto *file) { parse(call, text, length, file); });
 }
 
 void
-protobuf_library_find(LibraryCall *call, const char *name)
+library_find(LibraryCall *call, const char *name)
 {
 	describe(call,
 			 [=](pb::FileDescriptorProto *file)
@@ -290,7 +268,7 @@ protobuf_library_find(LibraryCall *call, const char *name)
 }
 
 int
-protobuf_library_unquote(char *text, int length)
+library_unquote(char *text, int length)
 {
 	try
 	{
@@ -304,3 +282,9 @@ protobuf_library_unquote(char *text, int length)
 		return -1;
 	}
 }
+
+} // namespace
+
+extern "C" __attribute__((visibility("default")))
+const ProtobufLibrary schema_registry_protobuf = {library_parse, library_find,
+												  library_unquote};
