@@ -14,25 +14,28 @@ SELECT subject, version, schema_id FROM schema_registry.history ORDER BY version
 SELECT schema_registry.register('business-value', :'third');
 \set ON_ERROR_STOP on
 --
--- 3. Load events of both versions, written by Apache Avro's Python library.
+-- 3. Send events of both versions to the topic "business", and a corrupt one among them.
 --
-CREATE TABLE events (id serial PRIMARY KEY, schema_id int NOT NULL, payload bytea NOT NULL);
 \setenv FIRST_ID :first_id
 \setenv SECOND_ID :second_id
-\copy events (schema_id, payload) FROM PROGRAM './produce.py $FIRST_ID $SECOND_ID' CSV
-SELECT id, schema_id, length(payload) AS bytes, substr(payload, 1, 20) AS start FROM events;
--- 4. Decode each one as it was written.
+\! ./produce.py $BROKERS $FIRST_ID $SECOND_ID
 --
-SELECT id, avro_decode(payload, schema_id) FROM events;
--- 5. Read them all as the second version. Old events get its defaults.
+-- 4. Make the topic a table. These two lines are all that it takes.
 --
-SELECT event ->> 'name' AS business, event ->> 'country' AS country,
-       (event ->> 'updated_at')::timestamptz AS updated_at
-FROM events, avro_decode(payload, schema_id, :second_id) AS event;
--- 6. It is ordinary jsonb: what has each customer spent, and where?
+SELECT schema_registry.create_sink('business', '{business}', mode => 'append');
+\! schema-registry-kafka -b $BROKERS --once
+--
+-- 5. Each field is a column. Old events get the second version's defaults.
+--
+SELECT _offset, name, country, updated_at FROM business ORDER BY _offset;
+-- 6. The corrupt message stopped nothing, and is kept with the reason.
+--
+SELECT "offset", length(value) AS bytes, reason FROM business_rejects;
+SELECT topic, sum(lag) AS lag, sum(rejected) AS rejected, state
+FROM schema_registry.sink_status GROUP BY topic, state;
+-- 7. Nested data is ordinary jsonb: what has each customer spent, and where?
 --
 SELECT customer.name, max(email) AS email, sum(spent) AS spent,
-       string_agg(event ->> 'name', ', ' ORDER BY id) AS businesses
-FROM events, avro_decode(payload, schema_id) AS event,
-     jsonb_to_recordset(event -> 'customers') AS customer(name text, email text, spent numeric)
+       string_agg(business.name, ', ' ORDER BY _offset) AS businesses
+FROM business, jsonb_to_recordset(customers) AS customer(name text, email text, spent numeric)
 GROUP BY customer.name ORDER BY spent DESC;

@@ -1,17 +1,22 @@
 #!/usr/bin/python3
-"""Prints events as CSV, encoded by Apache Avro's Python library.
+"""Sends events to the topic "business", encoded by Apache Avro's Python library.
 
-Usage: produce.py FIRST_SCHEMA_ID SECOND_SCHEMA_ID
+Usage: produce.py BROKERS FIRST_SCHEMA_ID SECOND_SCHEMA_ID [NAME...]
+
+It sends a business of each NAME. Without any, it sends the demo's events, and one that is cut short.
 """
 
 import io
+import struct
 import sys
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 
 import avro.io
 import avro.schema
+from confluent_kafka import Producer
 
 FIRST_VERSION = [
     {
@@ -37,15 +42,29 @@ SECOND_VERSION = [
 ]
 
 
-def print_events(schema_file: str, schema_id: str, events: list[dict[str, object]]) -> None:
+def serialize(schema_file: str, schema_id: str, events: list[dict[str, object]]) -> Iterator[bytes]:
     writer = avro.io.DatumWriter(avro.schema.parse(Path(__file__).with_name(schema_file).read_text()))
     for event in events:
-        payload = io.BytesIO()
-        writer.write(event, avro.io.BinaryEncoder(payload))
-        print(f"{schema_id},\\x{payload.getvalue().hex()}")
+        message = io.BytesIO()
+        message.write(struct.pack(">bi", 0, int(schema_id)))
+        writer.write(event, avro.io.BinaryEncoder(message))
+        yield message.getvalue()
 
 
-if len(sys.argv) != 3:
+if len(sys.argv) < 4:
     sys.exit(__doc__)
-print_events("business-1.avsc", sys.argv[1], FIRST_VERSION)
-print_events("business-2.avsc", sys.argv[2], SECOND_VERSION)
+brokers, first_id, second_id, *names = sys.argv[1:]
+
+if names:
+    own = [{"name": name, "updated_at": datetime.now(UTC), "country": "", "customers": []} for name in names]
+    messages = list(serialize("business-2.avsc", second_id, own))
+else:
+    messages = list(serialize("business-1.avsc", first_id, FIRST_VERSION))
+    messages.append(messages[0][:-4])
+    messages += serialize("business-2.avsc", second_id, SECOND_VERSION)
+
+producer = Producer({"bootstrap.servers": brokers})
+for message in messages:
+    producer.produce("business", message, partition=0)
+if producer.flush(30) != 0:
+    sys.exit(f"no broker at {brokers}")

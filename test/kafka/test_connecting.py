@@ -1,6 +1,9 @@
 """TLS and SASL, and what the program says when it cannot get at a topic."""
 
+import os
 import re
+import subprocess
+from pathlib import Path
 
 import pytest
 from support.kafka_broker import free_port
@@ -8,6 +11,15 @@ from support.real_sinks import count, running_sinks, wait_for
 from support.waiting import wait_until
 
 PROMISED_SECONDS = 15
+
+ADD_SCRAM_USER = """
+import sys
+from confluent_kafka.admin import *
+address, user, password = sys.argv[1:]
+admin = AdminClient({"bootstrap.servers": address})
+kind = ScramCredentialInfo(ScramMechanism.SCRAM_SHA_256, 4096)
+admin.alter_user_scram_credentials([UserScramCredentialUpsertion(user, kind, password.encode())])[user].result()
+"""
 
 
 @pytest.fixture
@@ -56,14 +68,30 @@ def test_sasl_plain_over_tls(db, sink, log_in, secure_listener):
         ({"sasl.password": "open barley"}, "Invalid username or password"),
         ({"ssl.ca.location": None}, "certificate"),
         ({"security.protocol": "PLAINTEXT"}, "security.protocol"),
-        ({"sasl.mechanism": "SCRAM-SHA-256"}, "SCRAM"),
     ],
-    ids=["password", "certificate", "plaintext", "scram"],
+    ids=["password", "certificate", "plaintext"],
 )
 def test_a_failed_login_is_explained(db, sink, log_in, changes, cause):
     with log_in(changes) as program:
         assert_names_cause(db, program, cause)
         assert "open barley" not in program.log
+
+
+def test_scram_works_with_a_newer_librdkafka_and_the_old_one_says_so(
+    broker, db, sink, log_in, secure_listener, monkeypatch
+):
+    """conda-forge's Python client brings a current librdkafka."""
+    python = Path(os.environ.get("CLIENT_PYTHON", "/usr/bin/python3"))
+    if not (newer := python.parents[1] / "lib/librdkafka.so.1").exists():
+        pytest.skip("CLIENT_PYTHON does not name conda-forge's interpreter")
+    account = [broker.address, secure_listener.user, secure_listener.password]
+    subprocess.run([python, "-c", ADD_SCRAM_USER, *account], check=True)
+
+    with log_in({"sasl.mechanism": "SCRAM-SHA-256"}) as program:
+        wait_for(db, lambda: "librdkafka 2.6.1 or later" in program.log or count(db, "events") == 2)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(newer.parent))
+    with log_in({"sasl.mechanism": "SCRAM-SHA-256"}):
+        wait_for(db, lambda: count(db, "events") == 2)
 
 
 def test_a_wrong_address_is_named(db, sink):
