@@ -73,6 +73,33 @@ add_keyword_flaw(Subschema *schema, const KeywordInfo *info, const JsonNode *mem
 			 hint);
 }
 
+static bool
+is_any(const JsonNode *type)
+{
+	bool is_list = type->kind == JSON_KIND_ARRAY;
+	const JsonNode *names = is_list ? type->children : type;
+
+	for (int i = 0; i < (is_list ? type->count : 1); i++)
+	{
+		if (names[i].kind == JSON_KIND_STRING && strcmp(names[i].text, "any") == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Whether this is one of the spellings of draft 3 that Jackson writes, without a
+ * $schema. */
+static bool
+is_jackson_keyword(const Resource *resource, Keyword keyword, const JsonNode *member)
+{
+	if (keyword == KEYWORD_TYPE)
+		return resource->dialect.assumed && is_any(member);
+
+	/* The object around it heeds this one. */
+	return keyword == KEYWORD_REQUIRED && resource->is_jacksons &&
+		   (member->kind == JSON_KIND_TRUE || member->kind == JSON_KIND_FALSE);
+}
+
 /* Fills compiler->given. */
 static void
 gather_keywords(Compiler *compiler)
@@ -96,6 +123,8 @@ gather_keywords(Compiler *compiler)
 
 		/* Confluent's registry lets "examples" and the like hold anything. */
 		if (info->keyword == KEYWORD_ANNOTATION && info->shape != SHAPE_STRING)
+			continue;
+		if (is_jackson_keyword(resource, info->keyword, member))
 			continue;
 		expected = keyword_expectation(info, member);
 		if (expected != NULL)

@@ -154,6 +154,8 @@ append_template(StringInfo out, const char *template, Draft draft)
 static const char *
 keyword_template(const KeywordInfo *info, Draft draft)
 {
+	if (info->keyword == KEYWORD_ANNOTATION && info->shape == SHAPE_SCHEMAS_BY_NAME)
+		return shape_templates[SHAPE_ANYTHING];
 	if (draft != DRAFT_4)
 		return shape_templates[info->shape];
 	switch (info->keyword)

@@ -17,7 +17,10 @@
 		name, KEYWORD_##keyword, SHAPE_##shape, VOCABULARY_##vocabulary, drafts        \
 	}
 
-/* Schemas in use mix "$defs", "definitions" and "dependencies" with any draft. */
+/*
+ * Schemas in use mix "$defs", "definitions" and "dependencies" with any draft. The
+ * later meta-schemas keep the last two, but before its time "$defs" may hold anything.
+ */
 const KeywordInfo keyword_table[] = {
 	ENTRY("$schema", ANNOTATION, STRING, CORE, ALWAYS),
 	ENTRY("$vocabulary", ANNOTATION, BOOLEANS_BY_NAME, CORE, SINCE(2019)),
@@ -31,7 +34,8 @@ const KeywordInfo keyword_table[] = {
 	ENTRY("$ref", REF, STRING, CORE, ALWAYS),
 	ENTRY("$dynamicRef", DYNAMIC_REF, STRING, CORE, ONLY(2020)),
 	ENTRY("$recursiveRef", RECURSIVE_REF, STRING, CORE, ONLY(2019)),
-	ENTRY("$defs", DEFINITIONS, SCHEMAS_BY_NAME, CORE, ALWAYS),
+	ENTRY("$defs", DEFINITIONS, SCHEMAS_BY_NAME, CORE, SINCE(2019)),
+	ENTRY("$defs", ANNOTATION, SCHEMAS_BY_NAME, CORE, UNTIL(7)),
 	ENTRY("definitions", DEFINITIONS, SCHEMAS_BY_NAME, CORE, ALWAYS),
 
 	ENTRY("allOf", ALL_OF, SCHEMAS, APPLICATOR, ALWAYS),

@@ -21,6 +21,8 @@
 /* Every $ref and $id is resolved against a base, so that must not be long. */
 #define MAX_URI_BYTES 2048
 
+#define JACKSON_URN "urn:jsonschema:"
+
 #define MAX_COMPILED_MEGABYTES 512
 
 struct ResourceIndex
@@ -32,6 +34,7 @@ struct ResourceIndex
 	HTAB *by_uri;
 	HTAB *by_name;
 	HTAB *by_root;
+	HTAB *by_urn;  /* a RefTarget */
 	HTAB *anchors; /* JsonNode by resource and name */
 	HTAB *dynamic_anchors;
 	HTAB *members; /* JsonNode by object and key */
@@ -188,6 +191,24 @@ index_id(ResourceIndex *index, Resource *resource, const JsonNode *json)
 	return resource;
 }
 
+/*
+ * Jackson names a class by a URN in "id", and writes no $schema. That key is not draft
+ * 7's, so it only gives a $ref something to find, and changes no base.
+ */
+static void
+index_urn(ResourceIndex *index, Resource *resource, const JsonNode *json)
+{
+	const char *id = json_text_string_member(json, "id");
+	RefTarget *target;
+
+	if (id == NULL || !resource->dialect.assumed || strncmp(id, "urn:", 4) != 0)
+		return;
+	resource->is_jacksons |= strncmp(id, JACKSON_URN, strlen(JACKSON_URN)) == 0;
+	target = palloc(sizeof(RefTarget));
+	*target = (RefTarget){.json = json, .resource = resource};
+	claim(index->by_urn, NULL, id, (int) strlen(id), target);
+}
+
 static void
 index_anchor(ResourceIndex *index, Resource *resource, const JsonNode *json,
 			 Keyword keyword, const JsonNode *member)
@@ -220,6 +241,7 @@ index_schema(ResourceIndex *index, Resource *resource, const JsonNode *json)
 	check_stack_depth();
 
 	resource = index_id(index, resource, json);
+	index_urn(index, resource, json);
 	for (int i = 0; i < json->count; i++)
 	{
 		const JsonNode *member = &json->children[i];
@@ -288,6 +310,7 @@ resources_load(const SchemaSource *source, MemoryContext lasting, Resource **roo
 							 .by_uri = lookup_create(),
 							 .by_name = lookup_create(),
 							 .by_root = lookup_create(),
+							 .by_urn = lookup_create(),
 							 .anchors = lookup_create(),
 							 .dynamic_anchors = lookup_create(),
 							 .members = lookup_create()};
@@ -432,7 +455,16 @@ find_target(ResourceIndex *index, Resource *from, const char *ref, RefTarget *ta
 
 	*target = (RefTarget){.resource = resource};
 	if (resource == NULL)
-		return false;
+	{
+		const RefTarget *named =
+			lookup_find(index->by_urn, NULL, ref, (int) address_length);
+
+		if (named == NULL || (length > 0 && *fragment != '/'))
+			return false;
+		*target = *named;
+		follow_pointer(index, fragment, fragment + length, target);
+		return true;
+	}
 	if (length == 0 || *fragment == '/')
 	{
 		target->json = resource->root;

@@ -210,9 +210,13 @@ compile_properties(Compiler *compiler, ObjectRules *rules)
 	for (int i = 0; i < count_of(declared); i++)
 	{
 		const JsonNode *member = &declared->children[i];
+		const JsonNode *flag = compiler->resource->is_jacksons
+								   ? json_text_member(member, "required")
+								   : NULL;
 
-		all[count++] =
-			(Property){member->key, member->key_length, false, child(compiler, member)};
+		all[count++] = (Property){member->key, member->key_length,
+								  flag != NULL && flag->kind == JSON_KIND_TRUE,
+								  child(compiler, member)};
 	}
 	for (int i = 0; i < count_of(required); i++)
 		all[count++] = (Property){required->children[i].text,

@@ -22,6 +22,7 @@ typedef struct Resource
 	const char *uri;
 	const JsonNode *root;
 	Dialect dialect;
+	bool is_jacksons; /* it has an id that Jackson made up for a class */
 
 	const JsonNode *document;
 	const char *reference_name; /* of the document; NULL for the schema's own */
