@@ -49,10 +49,16 @@ BEGIN
     END IF;
 
     PERFORM _require(octet_length(NEW.name) BETWEEN 1 AND 200 AND NEW.name !~ '[[:cntrl:]]'
-                         AND upper(NEW.name) <> ALL (_built_in_formats()),
+                         AND upper(NEW.name) NOT IN ('AVRO', 'PROTOBUF', 'JSON'),
                      'format name ' || coalesce(to_json(NEW.name), 'null'),
-                     format('A name has 1 to 200 bytes and no control characters. These are built in: %s.',
-                            array_to_string(_built_in_formats(), ', ')));
+                     'A name has 1 to 200 bytes and no control characters, and is not AVRO, PROTOBUF or JSON.');
+    IF NEW.name = ANY (_built_in_formats()) AND NOT EXISTS (SELECT FROM formats f WHERE f.name = NEW.name)
+       AND EXISTS (SELECT FROM schemas s WHERE s.format COLLATE "C" = NEW.name) THEN
+        RAISE EXCEPTION 'format "%" is in use', NEW.name
+            USING ERRCODE = 'object_not_in_prerequisite_state', CONSTRAINT = 'operation_not_permitted',
+                  DETAIL = 'Stored schemas depend on the built-in format of that name.',
+                  HINT = 'Choose another name.';
+    END IF;
     NEW.decoder := _format_function(NEW.name, 'decoder', (NEW.decoder || '(bytea, text)')::regprocedure);
     NEW.encoder := _format_function(NEW.name, 'encoder', (NEW.encoder || '(jsonb, text)')::regprocedure);
     NEW.checker := _format_function(NEW.name, 'checker', (NEW.checker || '(text, text)')::regprocedure);

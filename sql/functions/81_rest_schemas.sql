@@ -158,7 +158,8 @@ COMMENT ON FUNCTION schema_registry._rest_list_guid_ids IS 'internal: GET /schem
 CREATE OR REPLACE FUNCTION schema_registry._rest_list_types() RETURNS json
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN to_json(schema_registry._built_in_formats()
-               || ARRAY(SELECT f.name FROM schema_registry.formats f ORDER BY f.name));
+               || ARRAY(SELECT f.name FROM schema_registry.formats f
+                        WHERE f.name <> ALL (schema_registry._built_in_formats()) ORDER BY f.name));
 COMMENT ON FUNCTION schema_registry._rest_list_types IS 'internal: GET /schemas/types';
 
 CREATE OR REPLACE FUNCTION schema_registry._rest_list_schemas(

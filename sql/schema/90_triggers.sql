@@ -74,8 +74,8 @@ CREATE TRIGGER guard BEFORE UPDATE OR DELETE ON schema_registry.formats FOR EACH
     EXECUTE FUNCTION schema_registry._guard_format();
 CREATE TRIGGER refuse BEFORE TRUNCATE ON schema_registry.formats
     EXECUTE FUNCTION schema_registry._refuse('It would skip the checks that DELETE makes.');
--- A logical subscriber has caches too.
-CREATE TRIGGER forget AFTER UPDATE ON schema_registry.formats FOR EACH ROW
+-- A logical subscriber has caches too, and may get a schema before the format that hides a built-in one.
+CREATE TRIGGER forget AFTER INSERT OR UPDATE ON schema_registry.formats FOR EACH ROW
     EXECUTE FUNCTION schema_registry._forget_formats();
 ALTER TABLE schema_registry.formats ENABLE ALWAYS TRIGGER forget;
 CREATE TRIGGER needs_checker AFTER UPDATE ON schema_registry.subjects FOR EACH ROW

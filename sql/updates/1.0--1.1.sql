@@ -17,6 +17,10 @@ DROP FUNCTION schema_registry._lookup, schema_registry._create_view, schema_regi
 -- @include sql/schema/59_typed_views.sql
 -- @include sql/schema/60_subject_fields.sql
 
+CREATE OR REPLACE TRIGGER forget AFTER INSERT OR UPDATE ON schema_registry.formats FOR EACH ROW
+    EXECUTE FUNCTION schema_registry._forget_formats();
+ALTER TABLE schema_registry.formats ENABLE ALWAYS TRIGGER forget;
+
 -- This comes last. Default privileges must open none of the new views.
 DO $$
 DECLARE

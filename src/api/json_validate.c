@@ -28,11 +28,12 @@ validate_by_id(FunctionCallInfo fcinfo, ViolationHandler handler, void *argument
 	const Jsonb *value = PG_GETARG_JSONB_P(0);
 	Failure failure;
 	CachedSchema *cached =
-		message_acquire(PG_GETARG_INT32(1), NO_READER, CACHE_SCHEMA_ONLY,
-						&json_schema_format, &failure);
+		cache_acquire(PG_GETARG_INT32(1), NO_READER, CACHE_SCHEMA_ONLY, &failure);
 	bool valid;
 
 	if (cached == NULL ||
+		(cached->format->notation == NULL &&
+		 !message_refuse_format(cached, json_schema_format.name, &failure)) ||
 		!message_finish(cached,
 						json_schema_validate(cached->schema, value, handler, argument,
 											 &valid, &failure),

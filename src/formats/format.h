@@ -110,6 +110,16 @@ typedef struct PlanOptions
 	const ViewType *view;
 } PlanOptions;
 
+/* One of the ways to write down the values that a JSON Schema describes. */
+typedef struct Notation
+{
+	/* Objects become VALUE_MAP. */
+	bool (*read)(const Payload *payload, Tape *tape, Value *out, Failure *failure);
+
+	/* Appends what read takes back. */
+	bool (*write)(const Jsonb *value, StringInfo out, Failure *failure);
+} Notation;
+
 typedef struct Format Format;
 
 struct Format
@@ -118,6 +128,9 @@ struct Format
 
 	/* Whether a schema has several types, for Envelope.type_name to choose from. */
 	bool has_named_types;
+
+	/* Set if its schemas are JSON Schemas. */
+	const Notation *notation;
 
 	/* NULL on failure. Keeps no pointer into source. */
 	void *(*parse)(const Format *format, const SchemaSource *source, Failure *failure);
@@ -224,5 +237,12 @@ names_include(const List *names, const char *name)
 extern const Format avro_format;
 extern const Format protobuf_format;
 extern const Format json_schema_format;
+extern const Format cbor_format;
+extern const Format msgpack_format;
+extern const Format bson_format;
+
+extern const Notation cbor_notation;
+extern const Notation msgpack_notation;
+extern const Notation bson_notation;
 
 #endif

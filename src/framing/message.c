@@ -14,10 +14,17 @@ message_acquire(int32 id, int32 reader_id, CacheUse use, const Format *format,
 
 	if (likely(schema == NULL || format == NULL || schema->format == format))
 		return schema;
-	fail(failure, ERRCODE_INVALID_PARAMETER_VALUE, "schema id %d has format %s, not %s",
-		 id, schema->format->name, format->name);
-	cache_release(schema);
+	message_refuse_format(schema, format->name, failure);
 	return NULL;
+}
+
+bool
+message_refuse_format(CachedSchema *schema, const char *wanted, Failure *failure)
+{
+	fail(failure, ERRCODE_INVALID_PARAMETER_VALUE, "schema id %d has format %s, not %s",
+		 schema->id, schema->format->name, wanted);
+	cache_release(schema);
+	return false;
 }
 
 bool

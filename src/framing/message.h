@@ -12,6 +12,10 @@
 extern CachedSchema *message_acquire(int32 id, int32 reader_id, CacheUse use,
 									 const Format *format, Failure *failure);
 
+/* Releases a schema that should have had another format, and returns false. */
+extern bool message_refuse_format(CachedSchema *schema, const char *wanted,
+								  Failure *failure);
+
 /* Releases a schema and returns succeeded. Without that, the failure gets its id. */
 extern bool message_finish(CachedSchema *schema, bool succeeded, Failure *failure);
 

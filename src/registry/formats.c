@@ -17,8 +17,13 @@
 /* The formats table has a column for each FunctionKind, from this one on. */
 #define COLUMN_FIRST_FUNCTION 2
 
-const Format *const built_in_formats[] = {&avro_format, &json_schema_format,
-										  &protobuf_format, NULL};
+const Format *const built_in_formats[] = {
+	&avro_format, &json_schema_format, &protobuf_format,
+	&bson_format, &cbor_format,        &msgpack_format,
+	NULL};
+
+/* The first three have always been there. A custom format may have another's name. */
+#define RESERVED_FORMATS 3
 
 static const Format *
 format_from_row(const char *name, Relation table, HeapTuple row)
@@ -48,17 +53,33 @@ find_custom_format(const char *name)
 	return format;
 }
 
+static const Format *
+find_format(const char *name)
+{
+	for (int i = 0; built_in_formats[i] != NULL; i++)
+	{
+		const Format *built_in = built_in_formats[i];
+		const Format *custom;
+
+		if (pg_strcasecmp(name, built_in->name) != 0)
+			continue;
+		if (i < RESERVED_FORMATS)
+			return built_in;
+
+		/* Under any spelling, a schema would be stored with the built-in's name. */
+		custom = find_custom_format(name);
+		if (custom == NULL && find_custom_format(built_in->name) == NULL)
+			return built_in;
+		return custom;
+	}
+	return find_custom_format(name);
+}
+
 const Format *
 catalog_find_format(const char *name, Failure *failure)
 {
-	const Format *format;
+	const Format *format = find_format(name);
 
-	for (int i = 0; built_in_formats[i] != NULL; i++)
-	{
-		if (pg_strcasecmp(name, built_in_formats[i]->name) == 0)
-			return built_in_formats[i];
-	}
-	format = find_custom_format(name);
 	if (format == NULL)
 	{
 		StringInfoData names;

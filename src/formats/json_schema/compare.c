@@ -10,7 +10,7 @@
 #include "postgres.h"
 
 #include "formats/json_schema/compare.h"
-#include "formats/json_schema/lookup.h"
+#include "support/lookup.h"
 
 typedef enum Verdict
 {

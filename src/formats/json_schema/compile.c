@@ -11,7 +11,7 @@
 #include "utils/memutils.h"
 
 #include "formats/json_schema/compiler.h"
-#include "formats/json_schema/lookup.h"
+#include "support/lookup.h"
 
 void
 add_flaw(Subschema *schema, const JsonNode *json, const char *detail, const char *hint)

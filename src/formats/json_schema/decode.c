@@ -1,19 +1,21 @@
 /*
  * decode.c
- *		From a message's JSON text to Values.
+ *		From a message to Values.
  *
- * The text does not say which type it is. So a view goes by the title of the
+ * A message does not say which type it is. So a view goes by the title of the
  * writer's schema or, where that has several types, by the one that the value meets.
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "formats/json_schema/decode.h"
 #include "formats/json_schema/defaults.h"
 #include "formats/json_schema/events.h"
-#include "formats/json_schema/payload.h"
 
 typedef struct JsonPlan
 {
+	const Notation *notation;
 	const Defaults *defaults;        /* or NULL */
 	const Defaults *branch_defaults; /* likewise */
 	List *branches;                  /* the writer's JsonEvents */
@@ -83,7 +85,8 @@ json_plan(const void *writer, const void *reader, const PlanOptions *options,
 	const char *title = json_schema_title(writer);
 
 	*plan =
-		(JsonPlan){.defaults = reader != NULL ? defaults_plan(writer, reader) : NULL,
+		(JsonPlan){.notation = ((const JsonSchema *) writer)->notation,
+				   .defaults = reader != NULL ? defaults_plan(writer, reader) : NULL,
 				   .branches = json_schema_branches(writer),
 				   .title = title != NULL ? pstrdup(title) : NULL};
 	if (options->view != NULL)
@@ -100,13 +103,41 @@ json_plan_stands_alone(const void *opaque)
 		   plan->branches == NIL;
 }
 
+static void
+admit_nuls(Value *value)
+{
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (value->kind == VALUE_NUL_STRING)
+		value->kind = VALUE_STRING;
+	else if (value->kind == VALUE_ARRAY || value->kind == VALUE_MAP)
+	{
+		for (uint32 i = 0; i < value->length; i++)
+			admit_nuls(&value->items[i]);
+	}
+}
+
+/* Its strings may hold U+0000, so it is not fit to be stored. NULL on failure. */
+static pg_noinline Jsonb *
+read_for_comparing(const JsonPlan *plan, const Payload *payload, Failure *failure)
+{
+	Value value;
+	Tape tape;
+
+	tape_init(&tape);
+	if (!plan->notation->read(payload, &tape, &value, failure))
+		return NULL;
+	admit_nuls(&value);
+	return value_to_jsonb(&value, failure);
+}
+
 /* The branch that a payload meets. NULL on failure. */
 static const JsonEvent *
 sent_branch(const JsonPlan *plan, const Payload *payload, const Value *value,
 			Failure *failure)
 {
 	const Jsonb *jsonb = payload->envelope.nul != NULL && payload->envelope.nul->met
-							 ? json_payload_for_comparing(payload, failure)
+							 ? read_for_comparing(plan, payload, failure)
 							 : value_to_jsonb(value, failure);
 
 	return jsonb != NULL ? json_event_of(plan->branches, jsonb, failure) : NULL;
@@ -131,7 +162,7 @@ json_decode(const void *opaque, const Payload *payload, Tape *tape, Value *out,
 {
 	const JsonPlan *plan = opaque;
 
-	return json_payload_read(payload, tape, out, failure) &&
+	return plan->notation->read(payload, tape, out, failure) &&
 		   (plan->shown == NULL || check_type(plan, payload, out, failure)) &&
 		   defaults_apply(plan->defaults, tape, out, failure) &&
 		   defaults_apply(plan->branch_defaults, tape, out, failure);

@@ -1,6 +1,6 @@
 /*
  * decode.h
- *		From a message's JSON text to Values. See format.h for each function.
+ *		From a message to Values. See format.h for each function.
  */
 #ifndef JSON_SCHEMA_DECODE_H
 #define JSON_SCHEMA_DECODE_H

@@ -12,7 +12,7 @@ typedef struct Defaults Defaults;
 /* NULL if no document of the writer's can need a default. */
 extern Defaults *defaults_plan(const JsonSchema *writer, const JsonSchema *reader);
 
-/* Adds to what json_payload_read() made. Fails if the result would be too large. */
+/* Adds to what a Notation has read. Fails if the result would be too large. */
 extern bool defaults_apply(const Defaults *defaults, Tape *tape, Value *value,
 						   Failure *failure);
 

@@ -7,7 +7,7 @@
 #include "utils/memutils.h"
 
 #include "formats/json_schema/facets.h"
-#include "formats/json_schema/lookup.h"
+#include "support/lookup.h"
 
 #define MAX_BRANCHES_SHOWN 5
 

@@ -1,6 +1,7 @@
 /*
  * format.c
- *		JSON Schema's table of functions.
+ *		The table of functions of JSON, and of the other formats that JSON Schema
+ *describes.
  */
 #include "postgres.h"
 
@@ -24,7 +25,11 @@ typedef struct Refusal
 static void *
 parse(const Format *format, const SchemaSource *source, Failure *failure)
 {
-	return json_schema_compile(source, failure);
+	JsonSchema *schema = json_schema_compile(source, failure);
+
+	if (schema != NULL)
+		schema->notation = format->notation;
+	return schema;
 }
 
 static char *
@@ -66,7 +71,7 @@ encode(void *schema, const Jsonb *value, const Envelope *envelope, StringInfo ou
 	bool valid;
 
 	return json_schema_validate(schema, value, refuse, &refusal, &valid, failure) &&
-		   valid && json_payload_write(value, out, failure);
+		   valid && ((JsonSchema *) schema)->notation->write(value, out, failure);
 }
 
 static List *
@@ -86,18 +91,28 @@ columns(const void *schema, const char *type, const ValuePath *path, List **resu
 	return json_schema_columns(schema, type, path, result, failure);
 }
 
-const Format json_schema_format = {
-	.name = "JSON",
-	.parse = parse,
-	.print = print,
-	.compare = compare,
-	.tagging = &json_schema_tagging,
-	.listing = &json_schema_listing,
-	.plan = json_plan,
-	.plan_stands_alone = json_plan_stands_alone,
-	.decode = json_decode,
-	.encode = encode,
-	.types = list_types,
-	.sent_type = json_sent_type,
-	.columns = columns,
-};
+static const Notation json_notation = {json_payload_read, json_payload_write};
+
+/* clang-format off */
+#define JSON_SCHEMA_FORMAT(its_name, its_notation) { \
+	.name = (its_name), \
+	.notation = (its_notation), \
+	.parse = parse, \
+	.print = print, \
+	.compare = compare, \
+	.tagging = &json_schema_tagging, \
+	.listing = &json_schema_listing, \
+	.plan = json_plan, \
+	.plan_stands_alone = json_plan_stands_alone, \
+	.decode = json_decode, \
+	.encode = encode, \
+	.types = list_types, \
+	.sent_type = json_sent_type, \
+	.columns = columns, \
+}
+/* clang-format on */
+
+const Format json_schema_format = JSON_SCHEMA_FORMAT("JSON", &json_notation);
+const Format cbor_format = JSON_SCHEMA_FORMAT("CBOR", &cbor_notation);
+const Format msgpack_format = JSON_SCHEMA_FORMAT("MESSAGEPACK", &msgpack_notation);
+const Format bson_format = JSON_SCHEMA_FORMAT("BSON", &bson_notation);

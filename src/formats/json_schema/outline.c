@@ -7,7 +7,7 @@
 #include "miscadmin.h"
 
 #include "formats/json_schema/outline.h"
-#include "formats/json_schema/lookup.h"
+#include "support/lookup.h"
 
 /* What "type", "enum" and "const" allow, without null. */
 static int

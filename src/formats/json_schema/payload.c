@@ -420,12 +420,6 @@ text_to_jsonb(const char *text, Size size, bool keep_nul, Failure *failure)
 }
 
 Jsonb *
-json_payload_for_comparing(const Payload *payload, Failure *failure)
-{
-	return text_to_jsonb(payload->data, payload->size, true, failure);
-}
-
-Jsonb *
 json_node_to_jsonb(const JsonNode *node, bool keep_nul, Failure *failure)
 {
 	StringInfoData text;

@@ -12,9 +12,6 @@
 extern bool json_payload_read(const Payload *payload, Tape *tape, Value *out,
 							  Failure *failure);
 
-/* Its strings may hold U+0000, so it is not fit to be stored. NULL on failure. */
-extern Jsonb *json_payload_for_comparing(const Payload *payload, Failure *failure);
-
 /* Appends text that json_payload_read() takes back. */
 extern bool json_payload_write(const Jsonb *value, StringInfo out, Failure *failure);
 

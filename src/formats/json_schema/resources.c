@@ -12,7 +12,7 @@
 
 #include "formats/json_schema/resources.h"
 #include "formats/json_schema/dialects.h"
-#include "formats/json_schema/lookup.h"
+#include "support/lookup.h"
 #include "formats/json_schema/uri.h"
 
 /* An object with more members than this gets a table when a pointer enters it. */

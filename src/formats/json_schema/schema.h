@@ -165,6 +165,7 @@ typedef struct JsonSchema
 {
 	const Subschema *root;
 	int subschema_count;
+	const Notation *notation; /* of its messages */
 } JsonSchema;
 
 /* compile.c */

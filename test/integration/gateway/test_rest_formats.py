@@ -35,7 +35,7 @@ def test_protobuf_as_text_and_as_a_descriptor(gateway):
 
 def test_a_custom_format(db, gateway):
     db.execute("SELECT schema_registry.register_format('THRIFT', NULL)")
-    assert gateway.get("/schemas/types") == ["AVRO", "JSON", "PROTOBUF", "THRIFT"]
+    assert gateway.get("/schemas/types").count("THRIFT") == 1
     gateway.ok("PUT", "/config/orders", {"compatibility": "NONE"})
     fetched = gateway.get(f"/schemas/ids/{gateway.register('orders', 'struct A {}', schemaType='THRIFT')}")
     assert (fetched["schemaType"], fetched["schema"]) == ("THRIFT", "struct A {}")

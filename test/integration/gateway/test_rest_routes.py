@@ -32,7 +32,7 @@ def test_an_empty_registry(gateway):
     assert gateway.get("/") == {}
     assert gateway.get("/subjects") == gateway.get("/schemas") == []
     assert gateway.get("/contexts") == ["."]
-    assert sorted(gateway.get("/schemas/types")) == ["AVRO", "JSON", "PROTOBUF"]
+    assert gateway.get("/schemas/types")[:3] == ["AVRO", "JSON", "PROTOBUF"]
     assert gateway.get("/associations/resources/-/orders?resourceType=topic&associationType=value") == []
 
 

@@ -2,8 +2,8 @@
  * lookup.h
  *		Hash tables that find a pointer by an owner and a name.
  */
-#ifndef JSON_SCHEMA_LOOKUP_H
-#define JSON_SCHEMA_LOOKUP_H
+#ifndef SUPPORT_LOOKUP_H
+#define SUPPORT_LOOKUP_H
 
 #include "utils/hsearch.h"
 

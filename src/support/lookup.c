@@ -6,7 +6,7 @@
 
 #include "common/hashfn.h"
 
-#include "formats/json_schema/lookup.h"
+#include "support/lookup.h"
 
 typedef struct LookupKey
 {
@@ -49,7 +49,7 @@ lookup_create(void)
 					   .match = match_keys,
 					   .hcxt = CurrentMemoryContext};
 
-	return hash_create("JSON Schema lookup", 16, &options,
+	return hash_create("lookup by name", 16, &options,
 					   HASH_ELEM | HASH_FUNCTION | HASH_COMPARE | HASH_CONTEXT);
 }
 
