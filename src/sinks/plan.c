@@ -193,6 +193,7 @@ sink_open(const text *plan)
 	sink->scratch = AllocSetContextCreate(CurrentMemoryContext, "sink record",
 										  ALLOCSET_DEFAULT_SIZES);
 	sink->topic = CStringGetTextDatum(plan_string(sink->plan, "topic"));
+	sink->created = plan_flag(sink->plan, "created");
 	sink->expressions = CreateStandaloneExprContext();
 	json_text_int64(json_text_member(sink->plan, "rejects_after"),
 					&sink->rejects_after);

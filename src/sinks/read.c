@@ -51,7 +51,7 @@ layout_make(const Sink *sink, int32 schema_id, const JsonNode *node)
 			row_add_column(layout->reader, plan_string(field, "origin"),
 						   strcmp(plan_string(field, "kind"), "also") == 0,
 						   sink->columns[at].type, sink->columns[at].typmod);
-		if (plan_flag(sink->plan, "created") &&
+		if (sink->created &&
 			json_text_member(json_text_member(sink->plan, "column_types"),
 							 plan_string(field, "origin")) == NULL)
 			row_refuse_rounding(layout->reader, layout->fields[at]);
@@ -128,25 +128,18 @@ record_column(const Sink *sink, const Record *record, ColumnSource source)
 	return (NullableDatum){.isnull = true};
 }
 
-static NullableDatum
-column_default(const Sink *sink, const Column *column)
-{
-	NullableDatum result = {.isnull = true};
-
-	if (column->fallback != NULL)
-		result.value =
-			ExecEvalExpr(column->fallback, sink->expressions, &result.isnull);
-	return result;
-}
-
 static bool
 convert_field(const Sink *sink, const Layout *layout, int at, const Value *value,
 			  NullableDatum *out, Failure *failure)
 {
 	const Column *column = &sink->columns[at];
 
-	if (layout->fields[at] < 0 || (value == NULL && column->fallback != NULL))
-		*out = column_default(sink, column);
+	/* A default that the sink gave a column is only for versions without the field. */
+	if (value == NULL && column->fallback != NULL &&
+		(!sink->created || (layout->fields[at] < 0 && row_has_fields(layout->reader))))
+		out->value = ExecEvalExpr(column->fallback, sink->expressions, &out->isnull);
+	else if (layout->fields[at] < 0)
+		out->isnull = true;
 	else if (layout->is_bytes[at] && value != NULL && value->kind == VALUE_STRING)
 		*out = (NullableDatum){PointerGetDatum(
 			cstring_to_text_with_len(value->bytes, (int) value->length))};

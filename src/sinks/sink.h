@@ -59,6 +59,7 @@ typedef struct Sink
 	Datum topic;
 	const char *table; /* quoted and qualified, as is rejects */
 	const char *rejects;
+	bool created; /* the table is the sink's making, not the user's */
 
 	Column *columns; /* those of the table that the sink fills; fields come first */
 	int column_count;

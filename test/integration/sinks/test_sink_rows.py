@@ -285,3 +285,11 @@ def test_an_error_of_any_class_that_a_value_causes_is_a_reject(db, feed, version
     db.execute("ALTER TABLE s ADD whole int GENERATED ALWAYS AS (v::numeric::int) STORED")
     assert feed(message(v=float("nan")), message(v=1.0)).state == "running"
     assert (rows(db, "whole"), reasons(db)) == ([(1,)], ["cannot convert NaN to integer"])
+
+
+def test_a_default_is_for_a_version_without_the_field_and_not_for_a_missing_record(db, feed, version, append):
+    old = version(row=optional(record("Row", m="int")))
+    new = version(row=optional(record("Row", m="int", n={"field": "int", "default": 7})))
+    append(path="{row}")
+    feed(old(row={"m": 1}), new(row=None), old(row=None))
+    assert rows(db, "m, n") == [(1, 7), (None, None), (None, None)]
