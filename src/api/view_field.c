@@ -21,11 +21,7 @@ PG_FUNCTION_INFO_V1(schema_registry_field);
 Datum
 schema_registry_field(PG_FUNCTION_ARGS)
 {
-	NullableDatum field = {.isnull = true};
-
-	shared_row_read(fcinfo, &field);
-	fcinfo->isnull = field.isnull;
-	return field.value;
+	return shared_row_field(fcinfo);
 }
 
 /* Damage is for ever. A schema or a format that is missing may arrive, and must raise.
@@ -34,24 +30,22 @@ PG_FUNCTION_INFO_V1(schema_registry_indexed_field);
 Datum
 schema_registry_indexed_field(PG_FUNCTION_ARGS)
 {
-	NullableDatum field = {.isnull = true};
-	const RowOutcome *row = shared_row_read(fcinfo, &field);
+	const RowOutcome *row = shared_row_outcome(fcinfo, true);
 
-	if (row != NULL && row->verdict == ROW_BAD &&
+	if (row->verdict == ROW_BAD &&
 		(row->failure.sqlstate == ERRCODE_UNDEFINED_OBJECT ||
 		 row->failure.sqlstate == ERRCODE_FEATURE_NOT_SUPPORTED))
 		failure_raise(&row->failure);
-	fcinfo->isnull = field.isnull;
-	return field.value;
+	return shared_row_field(fcinfo);
 }
 
 PG_FUNCTION_INFO_V1(schema_registry_reason);
 Datum
 schema_registry_reason(PG_FUNCTION_ARGS)
 {
-	const RowOutcome *row = shared_row_read(fcinfo, NULL);
+	const RowOutcome *row = shared_row_outcome(fcinfo, false);
 
-	if (row == NULL || row->verdict != ROW_BAD)
+	if (row->verdict != ROW_BAD)
 		PG_RETURN_NULL();
 	PG_RETURN_TEXT_P(cstring_to_text(failure_text(&row->failure)));
 }
@@ -60,18 +54,18 @@ PG_FUNCTION_INFO_V1(schema_registry_is_shown);
 Datum
 schema_registry_is_shown(PG_FUNCTION_ARGS)
 {
-	const RowOutcome *row = shared_row_read(fcinfo, NULL);
+	const RowOutcome *row = shared_row_outcome(fcinfo, false);
 
-	PG_RETURN_BOOL(row == NULL || row->verdict != ROW_OTHER_TYPE);
+	PG_RETURN_BOOL(row->verdict != ROW_OTHER_TYPE);
 }
 
 PG_FUNCTION_INFO_V1(schema_registry_require_good);
 Datum
 schema_registry_require_good(PG_FUNCTION_ARGS)
 {
-	const RowOutcome *row = shared_row_read(fcinfo, NULL);
+	const RowOutcome *row = shared_row_outcome(fcinfo, false);
 
-	if (row != NULL && row->verdict == ROW_BAD)
+	if (row->verdict == ROW_BAD)
 		failure_raise(&row->failure);
 	PG_RETURN_BOOL(true);
 }

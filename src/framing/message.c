@@ -36,21 +36,6 @@ message_finish(CachedSchema *schema, bool succeeded, Failure *failure)
 	return succeeded;
 }
 
-/*
- * A scan has touched only the start of the row, and a decoder would miss the cache
- * on each further line in turn. Past this much, the processor sees the pattern.
- */
-#define PREFETCH_BYTES 1024
-#define PREFETCH_STRIDE 64
-
-static inline void
-prefetch(const Payload *payload)
-{
-	for (Size at = 0; at < Min(payload->size, PREFETCH_BYTES); at += PREFETCH_STRIDE)
-		__builtin_prefetch(payload->data + at);
-	__builtin_prefetch(payload->data + payload->size);
-}
-
 bool
 message_run_plan(CachedSchema *schema, const Payload *payload, const ValuePath *path,
 				 Tape *tape, Value *out, Failure *failure)
@@ -81,7 +66,7 @@ message_decode(const Message *message, int32 reader_id, CacheUse use,
 {
 	CachedSchema *schema;
 
-	prefetch(&message->payload);
+	message_prefetch(&message->payload);
 	schema =
 		message_acquire(message->schema_id, reader_id, use, message->format, failure);
 	return schema != NULL &&

@@ -97,6 +97,31 @@ input_bytes(const JsonbValue *value, StringInfo out, Failure *failure)
 	return failure_hint(failure, "Write bytes as bytea does, such as \"\\\\x0aff\".");
 }
 
+/* The spelling with four hyphens. Its digits are unpredictable, so this has no branch
+ * on them. */
+static bool
+read_usual_uuid(const uint8 *text, char *out)
+{
+	static const uint8 places[UUID_LEN] = {0,  2,  4,  6,  9,  11, 14, 16,
+										   19, 21, 24, 26, 28, 30, 32, 34};
+	static uint8 digits[PG_UINT8_MAX + 1]; /* with 0x10 added, or else 0 */
+	uint8 all = 0x10;
+
+	for (int i = digits['f'] == 0 ? 0 : 16; i < 16; i++)
+		digits[(uint8) "0123456789ABCDEF"[i]] = digits[(uint8) "0123456789abcdef"[i]] =
+			(uint8) (0x10 + i);
+	for (int i = 0; i < UUID_LEN; i++)
+	{
+		uint8 high = digits[text[places[i]]];
+		uint8 low = digits[text[places[i] + 1]];
+
+		all &= high & low;
+		out[i] = (char) (high << 4 | (low & 0x0F));
+	}
+	return all != 0 && text[8] == '-' && text[13] == '-' && text[18] == '-' &&
+		   text[23] == '-';
+}
+
 bool
 input_uuid(const JsonbValue *value, char *out, Failure *failure)
 {
@@ -109,6 +134,8 @@ input_uuid(const JsonbValue *value, char *out, Failure *failure)
 
 	next = value->val.string.val;
 	end = next + value->val.string.len;
+	if (end - next == 2 * UUID_LEN + 4 && read_usual_uuid((const uint8 *) next, out))
+		return true;
 	for (filled = 0; filled < UUID_LEN; filled++)
 	{
 		if (filled >= 4 && filled <= 10 && filled % 2 == 0 && next < end &&

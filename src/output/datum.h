@@ -38,8 +38,23 @@ extern void datum_target_refuse_rounding(DatumTarget *target);
  */
 extern uint32 datum_sure_kinds(const DatumTarget *target);
 
-/* Whether this is an array that always fits, under the same terms. */
-extern bool datum_is_sure_array(const Value *value, const DatumTarget *target);
+/* Those of them that datum_of_plain_value() takes. */
+extern uint32 datum_plain_kinds(const DatumTarget *target);
+
+/* Whether a glance shows that a value of another kind fits, on the same terms. */
+extern bool datum_is_sure(const Value *value, const DatumTarget *target);
+
+/* Whether a field is null is unpredictable, so this has no branch. */
+static inline NullableDatum
+datum_of_plain_value(const Value *value)
+{
+	uint64 is_literal = value->kind <= VALUE_TRUE;
+
+	return (NullableDatum){
+		.value =
+			(Datum) ((value->natural & (is_literal - 1)) | (value->kind == VALUE_TRUE)),
+		.isnull = (value->kind == VALUE_NULL) | (value->kind == VALUE_ABSENT)};
+}
 
 /* Opens the outermost level of a VALUE_JSONB. Fails unless that gives a record or a
  * map. */

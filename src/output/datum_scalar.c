@@ -79,8 +79,12 @@ static bool
 count_microseconds(const Value *value, int64 added_seconds, int64 *result)
 {
 	int64 fraction;
-	int64 seconds = split_seconds(value, &fraction);
+	int64 seconds;
 
+	if (value->scale == 6 && value->length == 0)
+		return !pg_add_s64_overflow(value->integer, added_seconds * USECS_PER_SEC,
+									result);
+	seconds = split_seconds(value, &fraction);
 	return !pg_add_s64_overflow(seconds, added_seconds, &seconds) &&
 		   !pg_mul_s64_overflow(seconds, USECS_PER_SEC, result) &&
 		   !pg_add_s64_overflow(*result, fraction, result);
@@ -221,14 +225,12 @@ is_held_exactly(const Value *value, const DatumTarget *target)
 }
 
 /* Most UUIDs travel as strings, and the server's own parser is slow. */
-static bool
-as_uuid(const Value *value, Datum *out)
+bool
+value_to_uuid(const Value *value, char *uuid)
 {
-	char *uuid = palloc(UUID_LEN);
 	JsonbValue string = {.type = jbvString};
 	Failure ignored;
 
-	*out = PointerGetDatum(uuid);
 	if (value->kind == VALUE_UUID)
 		memcpy(uuid, value->bytes, UUID_LEN);
 	if (value->kind != VALUE_STRING)
@@ -300,56 +302,6 @@ as_json(const Value *value, DatumTarget *target, Datum *out, Failure *failure)
 	return DatumGetPointer(*out) != NULL;
 }
 
-uint32
-datum_sure_kinds(const DatumTarget *target)
-{
-	uint32 kinds = 1 << VALUE_NULL;
-
-	if (OidIsValid(target->domain))
-		return 0;
-	switch (target->type)
-	{
-		case BOOLOID:
-			return kinds | 1 << VALUE_FALSE | 1 << VALUE_TRUE;
-		case INT8OID:
-			return kinds | 1 << VALUE_INTEGER;
-		case FLOAT4OID:
-			return kinds | 1 << VALUE_FLOAT;
-		case FLOAT8OID:
-			return kinds | 1 << VALUE_DOUBLE | 1 << VALUE_INTEGER;
-		case NUMERICOID:
-			return target->typmod >= 0
-					   ? kinds
-					   : kinds | 1 << VALUE_DECIMAL | 1 << VALUE_INTEGER;
-		case TEXTOID:
-			return kinds | 1 << VALUE_STRING;
-		case BYTEAOID:
-			return kinds | 1 << VALUE_BYTES;
-		case JSONBOID:
-			return ~(uint32) (1 << VALUE_JSON_TEXT | 1 << VALUE_NUL_STRING);
-		default:
-			return kinds;
-	}
-}
-
-bool
-datum_is_sure_array(const Value *value, const DatumTarget *target)
-{
-	uint32 kinds;
-
-	/* An element that is itself an array would add a dimension. */
-	if (value->kind != VALUE_ARRAY || target->element == NULL ||
-		OidIsValid(target->domain) || target->element->type == JSONBOID)
-		return false;
-	kinds = datum_sure_kinds(target->element);
-	for (uint32 i = 0; i < value->length; i++)
-	{
-		if ((kinds & 1 << value->items[i].kind) == 0)
-			return false;
-	}
-	return true;
-}
-
 bool
 datum_from_scalar(const Value *value, DatumTarget *target, Datum *out, Failure *failure)
 {
@@ -416,7 +368,8 @@ datum_from_scalar(const Value *value, DatumTarget *target, Datum *out, Failure *
 				cstring_to_text_with_len(value->bytes, (int) value->length));
 			return true;
 		case UUIDOID:
-			if (!as_uuid(value, out))
+			*out = PointerGetDatum(palloc(UUID_LEN));
+			if (!value_to_uuid(value, DatumGetPointer(*out)))
 				break;
 			return true;
 		case DATEOID:

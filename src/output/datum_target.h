@@ -46,6 +46,9 @@ struct DatumTarget
 extern bool datum_from_scalar(const Value *value, DatumTarget *target, Datum *out,
 							  Failure *failure);
 
+/* False unless it is a UUID, or a string in one of the usual spellings. */
+extern bool value_to_uuid(const Value *value, char *uuid);
+
 /* datum_time.c */
 
 /* The date or time for a column of that type, from the fields of Google's Date or

@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/datum.h"
 #include "utils/lsyscache.h"
 
 #include "framing/message.h"
@@ -18,12 +18,14 @@
 
 typedef struct RowColumn
 {
-	const Value *value; /* in the present row, or NULL */
+	int slot; /* among the present row's fields, or -1 if its value is found */
+	uint32 plain_kinds;
 	uint32 sure_kinds;
+	Oid type;
+	Value found;
 	bool is_varlena;
 	DatumColumn datum;
 	ValuePath *also; /* or NULL */
-	Value also_value;
 } RowColumn;
 
 struct RowReader
@@ -36,13 +38,19 @@ struct RowReader
 	RowColumn *columns;
 	int count;
 	int capacity;
+	bool has_also;
+
+	/* The keys of the shape that the columns' slots are for. Empty if there is none. */
+	StringInfoData keys;
 
 	/* The present row. Its Values point into the plan, which is held for that. */
 	CachedSchema *plan; /* or NULL */
 	uint64 plan_epoch;
 	int32 schema_id;
+	const char *data;
 	Size size;
 	NulRule nul;
+	const Value *fields;
 	bool has_fields;
 	Value root;
 	Tape tape;
@@ -81,6 +89,7 @@ row_reader_make(const Reading *reading)
 	row->reading = reading;
 	row->path = path_from_keys(reading->path);
 	row->plan_key = plan_key(&reading->type);
+	initStringInfo(&row->keys);
 	row->capacity = 16;
 	row->columns = palloc(sizeof(RowColumn) * row->capacity);
 	row->ending = (MemoryContextCallback){.func = release_plan, .arg = row};
@@ -92,10 +101,14 @@ int
 row_add_column(RowReader *row, const char *origin, bool is_also, Oid type, int32 typmod)
 {
 	MemoryContext caller = MemoryContextSwitchTo(row->context);
-	RowColumn column = {.datum = datum_column_make(pstrdup(origin), type, typmod),
+	RowColumn column = {.type = type,
+						.datum = datum_column_make(pstrdup(origin), type, typmod),
 						.is_varlena = get_typlen(type) == -1};
 
+	row->keys.len = 0;
+	column.plain_kinds = datum_plain_kinds(column.datum.target);
 	column.sure_kinds = datum_sure_kinds(column.datum.target);
+	row->has_also |= is_also;
 	if (is_also)
 		column.also = path_from_keys(reading_keys(row->reading, origin, true));
 	if (row->count == row->capacity)
@@ -142,9 +155,11 @@ row_decode(RowReader *row, const Message *message, Failure *failure)
 	Payload payload = message->payload;
 	CachedSchema *plan;
 
+	message_prefetch(&payload);
 	release_plan(row);
 	tape_init(&row->tape);
 	row->schema_id = message->schema_id;
+	row->data = payload.data;
 	row->size = payload.size;
 	row->nul = (NulRule){.replacement = reading->nul};
 	payload.envelope.nul = &row->nul;
@@ -173,29 +188,78 @@ fail_in(const RowReader *row, const ValuePath *path, Failure *failure)
 	return failure_in_path(failure, path, path->count);
 }
 
+/* Most rows have the shape of the one before, even if another version wrote them. */
+static void
+locate_in_record(RowReader *row, const RecordValue *record)
+{
+	const RecordShape *shape = record->shape;
+
+	row->fields = record->fields;
+	if (likely((Size) row->keys.len == shape->prefix_size &&
+			   memcmp(row->keys.data, shape->prefix, shape->prefix_size) == 0))
+		return;
+
+	row->keys.len = 0;
+	for (RowColumn *column = row->columns; column < row->columns + row->count; column++)
+	{
+		column->slot = column->also != NULL
+						   ? -1
+						   : record_shape_find(shape, column->datum.field,
+											   column->datum.field_length);
+		column->found.kind = VALUE_ABSENT;
+	}
+	appendBinaryStringInfo(&row->keys, shape->prefix, (int) shape->prefix_size);
+}
+
+/* map may be NULL. */
+static void
+locate_in_map(RowReader *row, const Value *map)
+{
+	row->keys.len = 0;
+	for (RowColumn *column = row->columns; column < row->columns + row->count; column++)
+	{
+		const Value *value = map != NULL ? datum_find_field(map, &column->datum) : NULL;
+
+		column->slot = -1;
+		column->found = value != NULL ? *value : (Value){.kind = VALUE_ABSENT};
+	}
+}
+
 bool
 row_locate(RowReader *row, Failure *failure)
 {
-	Value found;
-	Value object;
+	Value object = row->root;
 
 	row->has_fields =
-		value_follow(&row->root, row->path, 0, &found) && !value_is_null(&found);
-	if (row->has_fields && !value_as_object(&found, &object, failure))
-		return fail_in(row, row->path, failure);
-
-	for (RowColumn *column = row->columns; column < row->columns + row->count; column++)
+		row->path->count == 0 || value_follow(&row->root, row->path, 0, &object);
+	if (object.kind != VALUE_RECORD)
 	{
-		if (unlikely(column->also != NULL))
-			column->value =
-				value_follow(&row->root, column->also, 0, &column->also_value)
-					? &column->also_value
-					: NULL;
-		else
-			column->value =
-				row->has_fields ? datum_find_field(&object, &column->datum) : NULL;
+		Value found = object;
+
+		row->has_fields = row->has_fields && !value_is_null(&found);
+		if (row->has_fields && !value_as_object(&found, &object, failure))
+			return fail_in(row, row->path, failure);
+	}
+	if (row->has_fields && object.kind != VALUE_MAP)
+		locate_in_record(row, object.record);
+	else
+		locate_in_map(row, row->has_fields ? &object : NULL);
+
+	for (int i = 0; row->has_also && i < row->count; i++)
+	{
+		RowColumn *column = &row->columns[i];
+
+		if (column->also != NULL &&
+			!value_follow(&row->root, column->also, 0, &column->found))
+			column->found.kind = VALUE_ABSENT;
 	}
 	return true;
+}
+
+static inline const Value *
+value_of(const RowReader *row, const RowColumn *column)
+{
+	return likely(column->slot >= 0) ? &row->fields[column->slot] : &column->found;
 }
 
 bool
@@ -207,7 +271,9 @@ row_has_fields(const RowReader *row)
 const Value *
 row_value(const RowReader *row, int column)
 {
-	return row->columns[column].value;
+	const Value *value = value_of(row, &row->columns[column]);
+
+	return value->kind != VALUE_ABSENT ? value : NULL;
 }
 
 static bool
@@ -224,50 +290,79 @@ row_convert(RowReader *row, int number, NullableDatum *out, Failure *failure)
 {
 	static const Value null_value = {.kind = VALUE_NULL};
 	const RowColumn *column = &row->columns[number];
+	const Value *value = value_of(row, column);
 
-	/* A missing field is converted too, as a domain may refuse NULL. */
-	out->isnull = true;
-	return value_to_datum(column->value != NULL ? column->value : &null_value,
-						  column->datum.target, out, failure) ||
-		   fail_in_column(row, column, failure);
-}
-
-static inline bool
-is_sure_to_fit(const RowColumn *column)
-{
-	const Value *value = column->value;
-
-	if (column->sure_kinds & 1 << (value != NULL ? value->kind : VALUE_NULL))
-		return true;
-	return value != NULL && value->kind == VALUE_ARRAY &&
-		   datum_is_sure_array(value, column->datum.target);
+	out->isnull = false;
+	if (column->type == TEXTOID && value->kind == VALUE_STRING)
+		out->value = PointerGetDatum(
+			cstring_to_text_with_len(value->bytes, (int) value->length));
+	else if (column->plain_kinds >> value->kind & 1)
+		*out = datum_of_plain_value(value);
+	else if (column->type == JSONBOID && value->kind >= VALUE_ARRAY)
+	{
+		out->value = PointerGetDatum(
+			value_to_jsonb_within(value, row->data, row->size, failure));
+		return DatumGetPointer(out->value) != NULL ||
+			   fail_in_column(row, column, failure);
+	}
+	else
+	{
+		/* A missing field is converted too, as a domain may refuse NULL. */
+		out->isnull = true;
+		return value_to_datum(value->kind != VALUE_ABSENT ? value : &null_value,
+							  column->datum.target, out, failure) ||
+			   fail_in_column(row, column, failure);
+	}
+	return true;
 }
 
 bool
-row_check(RowReader *row, bool all, NullableDatum *datums, bool *converted,
-		  Failure *failure)
+row_convert_all(RowReader *row, NullableDatum *datums, Failure *failure)
 {
 	Size size = 0;
 
-	all |= row->nul.met || row->size > SMALL_MESSAGE_BYTES ||
-		   (int64) MAX_RESULT_BYTES - row->tape.room > SMALL_MESSAGE_BYTES;
 	for (int i = 0; i < row->count; i++)
 	{
-		const RowColumn *column = &row->columns[i];
-
-		converted[i] = all || !is_sure_to_fit(column);
-		if (!converted[i])
-			continue;
 		if (!row_convert(row, i, &datums[i], failure))
 			return false;
-		if (!column->is_varlena || datums[i].isnull)
+		if (!row->columns[i].is_varlena || datums[i].isnull)
 			continue;
 
 		/* A short message can repeat a long symbol or default in every column. */
 		CHECK_FOR_INTERRUPTS();
-		size += datumGetSize(datums[i].value, false, -1);
+		size += VARSIZE_ANY(DatumGetPointer(datums[i].value));
 		if (size > MAX_RESULT_BYTES)
-			return fail_too_large(failure) || fail_in_column(row, column, failure);
+			return fail_too_large(failure) ||
+				   fail_in_column(row, &row->columns[i], failure);
+	}
+	return true;
+}
+
+bool
+row_check(RowReader *row, NullableDatum *datums, bool *converted, Failure *failure)
+{
+	const RowColumn *columns = row->columns;
+	int count = row->count;
+
+	if (unlikely(row->nul.met || row->size > SMALL_MESSAGE_BYTES ||
+				 (int64) MAX_RESULT_BYTES - row->tape.room > SMALL_MESSAGE_BYTES))
+	{
+		memset(converted, true, count);
+		return row_convert_all(row, datums, failure);
+	}
+	for (int i = 0; i < count; i++)
+	{
+		const Value *value = value_of(row, &columns[i]);
+		int kind = value->kind;
+
+		datums[i] = datum_of_plain_value(value);
+		converted[i] = columns[i].plain_kinds >> kind & 1;
+		if (likely(columns[i].sure_kinds >> kind & 1) ||
+			datum_is_sure(value, columns[i].datum.target))
+			continue;
+		converted[i] = true;
+		if (!row_convert(row, i, &datums[i], failure))
+			return false;
 	}
 	return true;
 }

@@ -49,11 +49,13 @@ extern const Value *row_value(const RowReader *row, int column);
 extern bool row_convert(RowReader *row, int column, NullableDatum *out,
 						Failure *failure);
 
+extern bool row_convert_all(RowReader *row, NullableDatum *datums, Failure *failure);
+
 /*
- * Checks that every column fits. One that is sure to is not converted, unless all are
- * wanted. Sets converted[i] to whether datums[i] is set.
+ * Checks that every column fits, and converts only what it must or can at no cost. Sets
+ * converted[i] to whether datums[i] is set.
  */
-extern bool row_check(RowReader *row, bool all, NullableDatum *datums, bool *converted,
+extern bool row_check(RowReader *row, NullableDatum *datums, bool *converted,
 					  Failure *failure);
 
 #endif

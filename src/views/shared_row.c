@@ -7,8 +7,9 @@
  * through their memory context. The first to meet a message decodes it and checks that
  * every column fits; the others find it in a slot, and convert only their own value.
  *
- * A message is known by its bytes as the executor passes them, which for a large one
- * are a TOAST pointer. An address would not do, since the executor reuses those.
+ * A message is known by its place in a page, or else by its bytes as the executor
+ *passes them, which for a large one are a TOAST pointer. An address alone would not do,
+ *since the executor reuses those.
  */
 #include "postgres.h"
 
@@ -21,6 +22,7 @@
 #include "utils/memutils.h"
 
 #include "registry/cache.h"
+#include "views/page_place.h"
 #include "views/shared_row.h"
 
 /* A join of a view with itself has a row in hand for each side. */
@@ -35,10 +37,11 @@ typedef struct Slot
 	RowReader *reader;
 	MemoryContext memory;
 	struct varlena *message; /* a copy, as it was passed */
-	Size size;               /* of that, or 0 if the slot is empty */
+	Size size;               /* of that, or 0 if there is none */
+	PagePlace place;
 	uint64 epoch;
-	bool is_tombstone;
 	RowOutcome outcome;
+	int count; /* of columns */
 	NullableDatum *datums;
 	bool *converted;
 } Slot;
@@ -157,8 +160,9 @@ make_slot(const SharedRows *shared)
 	slot->memory =
 		AllocSetContextCreate(shared->context, "typed view row", ROW_MEMORY_BYTES,
 							  ROW_MEMORY_BYTES, ALLOCSET_DEFAULT_MAXSIZE);
-	slot->datums = palloc(sizeof(NullableDatum) * list_length(shared->columns));
-	slot->converted = palloc(sizeof(bool) * list_length(shared->columns));
+	slot->count = list_length(shared->columns);
+	slot->datums = palloc(sizeof(NullableDatum) * slot->count);
+	slot->converted = palloc(sizeof(bool) * slot->count);
 	return slot;
 }
 
@@ -253,38 +257,58 @@ judge(Slot *slot, const bytea *framed, Failure *failure)
 	verdict = row_decode(slot->reader, &message, failure);
 	if (verdict == ROW_GOOD &&
 		!(row_locate(slot->reader, failure) &&
-		  row_check(slot->reader, false, slot->datums, slot->converted, failure)))
+		  row_check(slot->reader, slot->datums, slot->converted, failure)))
 		return ROW_BAD;
 	return verdict;
 }
 
 static void
-fill_slot(Slot *slot, const struct varlena *message, Size size)
+fill_slot(Slot *slot, struct varlena *message, Size size)
 {
 	MemoryContext caller = MemoryContextSwitchTo(slot->memory);
+	PagePlace place;
 	const bytea *framed;
+	bool is_tombstone;
 
 	slot->size = 0;
+	slot->place.address = NULL;
 	MemoryContextReset(slot->memory);
-	slot->message = memcpy(palloc(size), message, size);
-	framed = pg_detoast_datum_packed(slot->message);
-	slot->is_tombstone = message_is_tombstone(framed);
-	if (!slot->is_tombstone)
-		slot->outcome.verdict = judge(slot, framed, &slot->outcome.failure);
+
+	/* A message that is known by its place is read there. */
+	page_place_note(&place, message);
+	if (place.address == NULL || VARATT_IS_EXTERNAL(message) ||
+		VARATT_IS_COMPRESSED(message))
+		message = slot->message = memcpy(palloc(size), message, size);
+	else
+		size = 0;
+	framed = pg_detoast_datum_packed(message);
+	is_tombstone = message_is_tombstone(framed);
+	slot->outcome.verdict =
+		is_tombstone ? ROW_GOOD : judge(slot, framed, &slot->outcome.failure);
+	if (unlikely(is_tombstone || slot->outcome.verdict != ROW_GOOD))
+	{
+		for (int i = 0; i < slot->count; i++)
+		{
+			slot->datums[i] = (NullableDatum){.isnull = true};
+			slot->converted[i] = true;
+		}
+	}
 	slot->epoch = cache_epoch;
 	slot->size = size;
+	slot->place = place;
 	MemoryContextSwitchTo(caller);
 }
 
 static inline bool
 holds(const Slot *slot, const struct varlena *message, Size size)
 {
-	return slot->size == size && slot->epoch == cache_epoch &&
-		   memcmp(slot->message, message, size) == 0;
+	return slot->epoch == cache_epoch &&
+		   (page_place_is(&slot->place, message) ||
+			(slot->size == size && memcmp(slot->message, message, size) == 0));
 }
 
 /* A filter further down the plan may have read the message already. */
-static inline Slot *
+static pg_noinline Slot *
 slot_with(const CallSite *site, struct varlena *message)
 {
 	Slot *const *slots = site->shared->slots;
@@ -304,31 +328,58 @@ slot_with(const CallSite *site, struct varlena *message)
 	return site->slot;
 }
 
-const RowOutcome *
-shared_row_read(FunctionCallInfo fcinfo, NullableDatum *field)
+static pg_attribute_always_inline Slot *
+read_row(FunctionCallInfo fcinfo, bool names_column)
 {
-	CallSite *site = fcinfo->flinfo->fn_extra;
-	Failure failure;
-	Slot *slot;
+	const CallSite *site = fcinfo->flinfo->fn_extra;
+	struct varlena *message = PG_GETARG_RAW_VARLENA_P(VIEW_MESSAGE);
 
-	if (PG_ARGISNULL(VIEW_MESSAGE))
-		return NULL;
 	if (unlikely(site == NULL))
-		site = make_site(fcinfo, field != NULL);
-	slot = slot_with(site, PG_GETARG_RAW_VARLENA_P(VIEW_MESSAGE));
-	if (slot->is_tombstone)
-		return NULL;
-	if (field == NULL || slot->outcome.verdict != ROW_GOOD)
-		return &slot->outcome;
+		site = make_site(fcinfo, names_column);
+	if (likely(page_place_is(&site->slot->place, message) &&
+			   site->slot->epoch == cache_epoch))
+		return site->slot;
+	return slot_with(site, message);
+}
 
+const RowOutcome *
+shared_row_outcome(FunctionCallInfo fcinfo, bool names_column)
+{
+	static const RowOutcome tombstone = {.verdict = ROW_GOOD};
+
+	return PG_ARGISNULL(VIEW_MESSAGE) ? &tombstone
+									  : &read_row(fcinfo, names_column)->outcome;
+}
+
+static pg_noinline Datum
+convert_field(FunctionCallInfo fcinfo, const CallSite *site, const Slot *slot)
+{
+	NullableDatum field = slot->datums[site->column];
+	Failure failure;
+
+	/* The slot may be filled again while the executor still holds the result. */
 	if (slot->converted[site->column])
-	{
-		/* The slot may be filled again while the executor still holds the result. */
-		*field = slot->datums[site->column];
-		if (!site->by_value && !field->isnull)
-			field->value = datumCopy(field->value, false, site->length);
-	}
-	else if (!row_convert(slot->reader, site->column, field, &failure))
+		return datumCopy(field.value, false, site->length);
+	if (!row_convert(slot->reader, site->column, &field, &failure))
 		failure_raise(&failure);
-	return &slot->outcome;
+	fcinfo->isnull = field.isnull;
+	return field.value;
+}
+
+Datum
+shared_row_field(FunctionCallInfo fcinfo)
+{
+	const CallSite *site;
+	const Slot *slot;
+	const NullableDatum *field;
+
+	if (unlikely(PG_ARGISNULL(VIEW_MESSAGE)))
+		PG_RETURN_NULL();
+	slot = read_row(fcinfo, true);
+	site = fcinfo->flinfo->fn_extra;
+	field = &slot->datums[site->column];
+	if (!(slot->converted[site->column] & (site->by_value | field->isnull)))
+		return convert_field(fcinfo, site, slot);
+	fcinfo->isnull = field->isnull;
+	return field->value;
 }

@@ -28,10 +28,12 @@ typedef struct RowOutcome
 } RowOutcome;
 
 /*
- * What becomes of the message of such a call, or NULL for a tombstone. It lasts until
- * the next call. Unless field is NULL, sets it to the column that the call names, in
- * the current memory context.
+ * What becomes of the message of such a call. It lasts until the next call. A tombstone
+ * is good. names_column says whether the call has a path.
  */
-extern const RowOutcome *shared_row_read(FunctionCallInfo fcinfo, NullableDatum *field);
+extern const RowOutcome *shared_row_outcome(FunctionCallInfo fcinfo, bool names_column);
+
+/* The column at that path, as the call's result. It is NULL unless the row is good. */
+extern Datum shared_row_field(FunctionCallInfo fcinfo);
 
 #endif

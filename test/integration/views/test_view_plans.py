@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from support.database import connect
 from support.framed import Writer, header, optional, record
 from support.views import create, load, plan
 
@@ -240,3 +241,24 @@ def test_row_security_and_security_invoker(db, write, role):
     db.execute(f"RESET ROLE; GRANT SELECT ON log TO {role}; SET ROLE {role}")
     assert db.rows("SELECT id FROM v WHERE id < 10 ORDER BY id") == [(0,), (1,), (2,)]
     assert db.error("SELECT schema_registry.analyze_view('v')").sqlstate == "42501"
+
+
+def test_another_message_at_the_same_address_is_read_afresh(db):
+    write = Writer(db, record(a="int", b="int"))
+    load(db, *(write(a=n % 60, b=-(n % 60)) for n in range(3000)))
+    create(db)
+    db.execute("SET work_mem = 64")  # so that the window reads each row back into the same memory
+    window = "SELECT n, lag(a) OVER w, lead(b) OVER w, count(*) OVER () FROM v WINDOW w AS (ORDER BY n)"
+    assert db.rows(window)[1:-1] == [(n, (n - 2) % 60, -(n % 60), 3000) for n in range(2, 3000)]
+
+    # A vacuum puts each new message where the last one was, while the function keeps its slot.
+    with connect(db.info.dbname) as other:
+        other.execute("TRUNCATE log")
+        db.execute("""CREATE FUNCTION first_a(message bytea) RETURNS int LANGUAGE plpgsql AS $$
+            BEGIN RETURN schema_registry._field(message, '{"reader": 1}', '{}', '{a}', NULL::int, 0); END $$""")
+        with db.transaction():
+            for a in range(3):
+                load(other, write(a=a, b=0))
+                assert db.value("SELECT first_a(value) FROM log") == a
+                other.execute("DELETE FROM log")
+                other.execute("VACUUM (TRUNCATE off) log")
