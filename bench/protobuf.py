@@ -11,13 +11,17 @@ from typing import Any
 
 from harness import Database, Options, database, derive, load_documents, options, race, report, scan, value
 from psycopg import sql
-from workloads import FLAT, NESTED, Workload
+from workloads import COLUMN_TYPES, FLAT, NESTED, WIDE, WORKLOADS, Workload
 
 BENCH = Path(__file__).parent
 
 OURS = "protobuf_decode"
 
 PREAMBLE = 'syntax = "proto3"; import "google/protobuf/timestamp.proto";'
+PROTO_TYPES = {"long": "int64", "string": "string", "double": "double", "boolean": "bool"}
+WIDE_FIELDS = [
+    f"optional {PROTO_TYPES[shape.avro]} column_{i} = {i + 1};" for i, shape in enumerate(COLUMN_TYPES)
+]
 SCHEMAS = {
     FLAT.name: """message Click {
         int64 id = 1; google.protobuf.Timestamp occurred_at = 2; int64 user_id = 3; string session = 4;
@@ -33,6 +37,7 @@ SCHEMAS = {
         message Address { string street = 1; string city = 2; string zip = 3; }
         message Line { string sku = 1; int32 quantity = 2; double price = 3; bool gift = 4; }
     }""",
+    WIDE.name: f"message Row {{ {' '.join(WIDE_FIELDS)} }}",
 }
 
 
@@ -106,7 +111,7 @@ def measure(workload: Workload, library: str, settings: Options) -> dict[str, fl
 def main() -> None:
     settings = options(__doc__)
     with peer_library() as library:
-        times = {workload.name: measure(workload, library, settings) for workload in (FLAT, NESTED)}
+        times = {workload.name: measure(workload, library, settings) for workload in WORKLOADS}
     report(
         f"Nanoseconds a row, and that as a multiple of {OURS}'s",
         ["", *times],

@@ -4,7 +4,7 @@ import base64
 import json
 
 import pytest
-from google.protobuf import descriptor_pb2
+from google.protobuf import descriptor_pb2, timestamp_pb2
 from support.protobuf import PROTO2, PROTO3, Compiled, reference, refusal, register, stored, tagged
 from support.protobuf_generator import EVERYTHING
 
@@ -392,3 +392,32 @@ def test_parsing_can_be_cancelled(db):
     text = PROTO3 + "".join(f"message M{i} {{ int32 a = 1; }}" for i in range(150_000))
     db.execute("SET statement_timeout = '150ms'")
     assert refusal(db, text).sqlstate == "57014"
+
+
+def test_a_descriptor_set_stands_for_the_file_that_nothing_imports(db):
+    def as_set(*files):
+        return base64.encodebytes(descriptor_pb2.FileDescriptorSet(file=files).SerializeToString()).decode()
+
+    def decoded(schema_id):
+        return db.value("SELECT schema_registry.protobuf_decode(%s, %s)", tagged(1, tagged(1, 5)), schema_id)
+
+    stamp = descriptor_pb2.FileDescriptorProto.FromString(timestamp_pb2.DESCRIPTOR.serialized_pb)
+    main = Compiled(PROTO3 + f'import "{stamp.name}"; message M {{ google.protobuf.Timestamp t = 1; }}')
+    alone = register(db, main.base64)
+    assert register(db, as_set(main.file)) == alone
+    assert register(db, as_set(stamp, main.file)) == register(db, as_set(main.file, stamp)) == alone
+
+    part = Compiled(PROTO3 + "message Part { repeated int32 n = 1 [packed = false]; }").file
+    part.name = main.file.dependency[0] = "part.proto"
+    main.file.message_type[0].field[0].type_name = ".Part"
+    assert refusal(db, as_set(main.file)).sqlstate == "22P02"
+    both = register(db, as_set(part, main.file))
+    assert decoded(both) == {"t": {"n": [5]}}
+    assert register(db, stored(db, both)) == both
+    encoded = db.value("""SELECT schema_registry.protobuf_encode('{"t": {"n": [5]}}', %s)""", both)
+    assert encoded == tagged(1, tagged(1, 5))
+
+    register(db, as_set(part), "part.proto")
+    referring = register(db, as_set(part, main.file), refs=[reference("part.proto")])
+    assert decoded(referring) == decoded(both)
+    assert stored(db, referring).startswith(PROTO3)

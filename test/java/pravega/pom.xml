@@ -13,5 +13,22 @@
       <artifactId>schemaregistry-serializers</artifactId>
       <version>0.6.0</version>
     </dependency>
+    <!-- Only for the interface that they implement. -->
+    <dependency>
+      <groupId>io.pravega</groupId>
+      <artifactId>pravega-client</artifactId>
+      <version>0.13.0</version>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.pravega</groupId>
+      <artifactId>pravega-common</artifactId>
+      <version>0.13.0</version>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 </project>
