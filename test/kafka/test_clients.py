@@ -33,7 +33,8 @@ def python_producer(tmp_path_factory):
 @pytest.mark.parametrize("scenario", ["avro", "avro_with_guid_in_header", "json_schema", "protobuf"])
 def test_confluents_python_client(broker, db, registry, gateway, topic, python_producer, scenario):
     """The sinks come first, so they have to wait for the subject."""
-    registry.create_sink("orders", f"{{{topic}}}", mode="append")
+    second_message = "Order" if scenario == "protobuf" else None
+    registry.create_sink("orders", f"{{{topic}}}", mode="append", type=second_message)
     registry.create_sink("raw", f"{{{topic}}}")
     with running_sinks(broker.address, db.info.dbname):
         python_producer(scenario, broker.address, gateway.url, topic)
