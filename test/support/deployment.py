@@ -7,6 +7,7 @@ from support.framed import Writer, header, optional, record
 from support.registry import Registry, ref, table_rows
 from support.registry import record as record_text
 from support.release import go_back_to
+from support.sinks import Feed, Record, status
 
 NEXT_ID = 1000
 ROLES = "CREATE ROLE producer; CREATE ROLE steward"
@@ -104,6 +105,28 @@ def deploy(db):
     registry.grant_admin("steward")
 
 
+def feed_sink(db, count):
+    """Writes what the sink lacks of a topic's first records, and returns its table."""
+    feed = Feed(db, "topic", "latest")
+    values = db.rows("SELECT value FROM events WHERE n <= 2 ORDER BY n")
+    feed(*[Record(values[0][0], b"a"), Record(b"junk", b"b"), Record(values[1][0], b"a")][:count])
+    return db.rows("SELECT key, id, note FROM latest")
+
+
+def add_sink_and_relay(db):
+    db.execute("CREATE TABLE outbox (id int PRIMARY KEY, key bytea, value bytea)")
+    Registry(db).create_relay("relay", "outbox", "topic")
+    Registry(db).create_sink("latest", "{topic}", mode="upsert", subject="events")
+    feed_sink(db, 2)
+
+
+def assert_sink_resumes(db):
+    assert db.rows("SELECT relay, source FROM schema_registry.relay_status") == [("relay", "public.outbox")]
+    assert feed_sink(db, 3) == [("a", 20, "Zoë")]
+    assert status(db, "next_offset, rejected, state") == [(3, 1, "running")]
+    assert db.rows("SELECT value FROM latest_rejects") == [(b"junk",)]
+
+
 @contextlib.contextmanager
 def deployed_cluster(release=None, **settings):
     """A running cluster with all that in its database postgres, and a connection to it."""
@@ -114,6 +137,7 @@ def deployed_cluster(release=None, **settings):
         deploy(db)
         if not release:
             db.execute(AIDED_VIEW)
+            add_sink_and_relay(db)
         yield cluster, db
 
 

@@ -5,7 +5,13 @@ import subprocess
 import uuid
 
 import pytest
-from support.deployment import assert_reads, assert_writes, deployed_cluster, registry_state
+from support.deployment import (
+    assert_reads,
+    assert_sink_resumes,
+    assert_writes,
+    deployed_cluster,
+    registry_state,
+)
 from support.framed import Writer, record
 from support.registry import table_rows
 
@@ -67,6 +73,7 @@ def restore(cluster, copy, *options, archive="dump"):
 def assert_same(source, copy):
     assert registry_state(copy) == registry_state(source[1])
     assert_reads(copy)
+    assert_sink_resumes(copy)
     assert_writes(copy)
 
 

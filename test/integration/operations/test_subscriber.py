@@ -4,6 +4,7 @@ import pytest
 from support.deployment import NEXT_ID, assert_reads, assert_writes, deployed_cluster, registry_state
 from support.framed import Writer, optional, record
 from support.registry import Registry, table_rows
+from support.sinks import status
 from support.subscription import SETTINGS, subscribe, wait_for_copy
 from support.waiting import wait_until
 
@@ -26,6 +27,11 @@ def test_a_subscriber_follows_and_takes_over(pair):
     subscribe(subscriber, cluster, "registry")
     subscriber.execute("ALTER SUBSCRIPTION subscriber ADD PUBLICATION messages")
     wait_for_copy(subscriber)
+
+    # Sinks and relays stay behind.
+    assert status(subscriber, "sink") == subscriber.rows("TABLE schema_registry.relay_status") == []
+    Registry(db).drop_sink("latest")
+    Registry(db).drop_relay("relay")
     assert registry_state(subscriber) == registry_state(db)
     assert_reads(subscriber)
 

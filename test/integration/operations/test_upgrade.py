@@ -4,7 +4,13 @@ import os
 
 import pytest
 from support.cluster import empty_cluster
-from support.deployment import assert_reads, assert_writes, deployed_cluster, registry_state
+from support.deployment import (
+    assert_reads,
+    assert_sink_resumes,
+    assert_writes,
+    deployed_cluster,
+    registry_state,
+)
 
 
 @pytest.mark.skipif("NEW_SERVER_BINDIR" not in os.environ, reason="needs scripts/test --upgrade")
@@ -19,6 +25,7 @@ def test_pg_upgrade():
         with new.connect() as upgraded:
             assert registry_state(upgraded) == before
             assert_reads(upgraded)
+            assert_sink_resumes(upgraded)
             assert_writes(upgraded)
 
         # The tables are still marked for dumping.

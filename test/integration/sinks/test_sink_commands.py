@@ -247,14 +247,6 @@ def test_a_superuser_replays_as_the_owner(db, registry):
         assert db.rows("SELECT who, current_user::text FROM s") == [(name, db.info.user)]
 
 
-def test_sinks_are_dumped_but_not_published_with_the_registry(db):
-    dumped = db.value(
-        "SELECT extconfig::regclass[]::text[] FROM pg_extension WHERE extname = 'schema_registry'"
-    )
-    names = {f"schema_registry_kafka.all_{name}" for name in ("sinks", "offsets", "targets", "layouts")}
-    assert names <= set(dumped)
-
-
 def test_a_malformed_batch_is_blamed_on_no_record(db, registry, feed):
     registry.create_sink("s", "{t}")
     feed()
