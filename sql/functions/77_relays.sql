@@ -88,7 +88,8 @@ LANGUAGE sql SET search_path = schema_registry, pg_temp AS $$
     SELECT EXISTS (SELECT FROM schema_registry_kafka.my_relays r WHERE r.name = relay AND r.owner = CURRENT_USER
                    FOR UPDATE SKIP LOCKED)
 $$;
-COMMENT ON FUNCTION schema_registry._relay_lock IS 'internal: takes a relay until commit, unless another program has it';
+COMMENT ON FUNCTION schema_registry._relay_lock IS
+    'internal: takes a relay until commit, unless another program has it';
 
 CREATE OR REPLACE FUNCTION schema_registry._relay_report(relay text, state text, error text, row_id bigint) RETURNS void
 LANGUAGE plpgsql SET search_path = schema_registry, pg_temp AS $$
@@ -177,7 +178,8 @@ BEGIN
     RETURN ids;
 END
 $$;
-COMMENT ON FUNCTION schema_registry._relay_batch IS 'internal: the lowest ids of an outbox, up to the row that passes 8 MB';
+COMMENT ON FUNCTION schema_registry._relay_batch IS
+    'internal: the lowest ids of an outbox, up to the row that passes 8 MB';
 
 CREATE OR REPLACE FUNCTION schema_registry._relay_take(relay text, max_rows integer, only_ids bigint[])
 RETURNS TABLE (id bigint, topic text, key bytea, value bytea, headers bytea, fault text)

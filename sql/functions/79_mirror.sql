@@ -87,7 +87,8 @@ COMMENT ON FUNCTION schema_registry._mirror_path IS 'internal: the path of a req
  * Older servers do not mark deleted versions, so a subject is listed twice. The live
  * versions are asked for second, or one registered in between would seem deleted.
  */
-CREATE OR REPLACE FUNCTION schema_registry._mirror_leads(from_kind text, from_subject text, from_key text, replies jsonb)
+CREATE OR REPLACE FUNCTION schema_registry._mirror_leads(
+    from_kind text, from_subject text, from_key text, replies jsonb)
 RETURNS TABLE (kind text, subject text, key text)
 LANGUAGE plpgsql STABLE SET search_path = schema_registry, pg_temp AS $$
 DECLARE
@@ -201,7 +202,8 @@ BEGIN
     )
     SELECT json_agg(path) FILTER (WHERE NOT replies ? path), jsonb_agg(entry) FILTER (WHERE entry IS NOT NULL)
     INTO paths, entries
-    FROM requests r, _mirror_path(r.kind, r.subject, r.key) path, _mirror_entry(r.kind, r.subject, r.key, replies) entry;
+    FROM requests r, _mirror_path(r.kind, r.subject, r.key) path,
+         _mirror_entry(r.kind, r.subject, r.key, replies) entry;
 
     IF paths IS NULL THEN
         conflict := _mirror_import(registry, context, wanted, entries);

@@ -14,7 +14,8 @@ from support.kafka_program import catch_up, run_once, running_program
 from support.registry import Registry
 from support.waiting import wait_until
 
-PRODUCE, NOT_ENOUGH_REPLICAS, TOPIC_AUTHORIZATION_FAILED = 0, 19, 29
+PRODUCE, INIT_PRODUCER_ID = 0, 22
+NOT_ENOUGH_REPLICAS, TOPIC_AUTHORIZATION_FAILED, CLUSTER_AUTHORIZATION_FAILED = 19, 29, 31
 STATUS = "SELECT state, row_id, error FROM schema_registry.relay_status"
 
 
@@ -162,6 +163,14 @@ def test_rows_stay_until_kafka_acknowledges_them(db, kafka, outbox, arguments):
     kafka.fail_requests(PRODUCE, NOT_ENOUGH_REPLICAS, 2)
     catch_up(*arguments)
     assert values(kafka) == [b"1", b"2"]
+
+
+def test_nothing_is_sent_without_idempotence(db, kafka, outbox, arguments):
+    add(db, b"1")
+    kafka.fail_requests(INIT_PRODUCER_ID, CLUSTER_AUTHORIZATION_FAILED, 100)
+    done = run_once("-Xenable.idempotence=false", *arguments)
+    assert done.returncode == 1 and "Cluster authorization failed" in db.rows(STATUS)[0][2]
+    assert (values(kafka), left(db)) == ([], [1])
 
 
 def test_a_program_that_loses_its_lock_sends_no_more(db, kafka, outbox, arguments):
