@@ -25,7 +25,8 @@ def interleaved_versions(settings: Options) -> None:
         document = json.dumps({f"field_{i}": i for i in range(1, FIELDS)})
         payload = f"avro_encode('{document}' || jsonb_build_object('field_1', n), 1)"
         for table, id_ in {"one": "1", "many": f"1 + n % {VERSIONS}"}.items():
-            derive(db, table, f"SELECT schema_registry.frame({payload}, {id_}) AS value FROM generate_series(1, {rows}) n")
+            message = f"schema_registry.frame({payload}, {id_})"
+            derive(db, table, f"SELECT {message} AS value FROM generate_series(1, {rows}) n")
             value(db, f"SELECT schema_registry.create_typed_view('{table}_view', '{table}', 'value', 'wide')")
 
         lines = []
@@ -36,16 +37,29 @@ def interleaved_versions(settings: Options) -> None:
         }.items():
             contenders = {table: scan(db, expression, table + suffix) for table in ("one", "many")}
             took = race(contenders, settings.rounds + 1, rows)
-            lines.append([title, f"{took['one']:,.0f}", f"{took['many']:,.0f}", f"{took['many'] / took['one']:.2f}"])
-    report(f"A schema of {len(version(0)):,} bytes, ns a row", ["", "one version", f"{VERSIONS} versions", "ratio"], lines)
+            lines.append(
+                [title, f"{took['one']:,.0f}", f"{took['many']:,.0f}", f"{took['many'] / took['one']:.2f}"]
+            )
+    report(
+        f"A schema of {len(version(0)):,} bytes, ns a row",
+        ["", "one version", f"{VERSIONS} versions", "ratio"],
+        lines,
+    )
 
 
 def lookups(settings: Options) -> None:
     rows = settings.rows(FLAT.rows)
     with database() as db:
         id_ = load_events(db, FLAT, rows)
-        readers = {"a known reader": id_, "an unknown reader": id_ + 1, "latest_id": "schema_registry.latest_id('events')"}
-        contenders = {name: scan(db, f"avro_try_decode(payload, {id_}, {reader})", "events") for name, reader in readers.items()}
+        readers = {
+            "a known reader": id_,
+            "an unknown reader": id_ + 1,
+            "latest_id": "schema_registry.latest_id('events')",
+        }
+        contenders = {
+            name: scan(db, f"avro_try_decode(payload, {id_}, {reader})", "events")
+            for name, reader in readers.items()
+        }
         took = race(contenders, settings.rounds, rows)
     lines = [[name, f"{time:.0f}", f"{time / took['a known reader']:.2f}"] for name, time in took.items()]
     report("avro_try_decode of flat events", ["with", "ns a row", "ratio"], lines)

@@ -39,7 +39,8 @@ def release_1_0(db: Database) -> Iterator[Database]:
         old.execute(f"""
             CREATE FUNCTION view_row(bytea, int, text[], text[], boolean) RETURNS record
                 AS '{library}', 'schema_registry_view_row' LANGUAGE c STABLE STRICT;
-            CREATE VIEW old AS SELECT r.* FROM messages, view_row(value, 1, '{{}}', '{{{names}}}', false) r ({columns})""")
+            CREATE VIEW old AS SELECT r.*
+                FROM messages, view_row(value, 1, '{{}}', '{{{names}}}', false) r ({columns})""")
         yield old
 
 

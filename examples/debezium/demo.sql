@@ -27,22 +27,17 @@ CREATE TABLE changes (
 );
 \copy changes FROM 'changes.csv' WITH (FORMAT csv, HEADER)
 
--- One typed column for each field of "after". Rows of version 1 have no ships_on.
-SELECT schema_registry.create_view('order_changes', 'changes', 'value', 'shop.public.orders-value', '{after}');
+-- One typed column for each field of "after", and two from outside it. Rows of version 1 have no ships_on.
+SELECT schema_registry.create_typed_view('order_changes', 'changes', 'value', 'shop.public.orders-value',
+                                         path => '{after}', also => '{op, before.id}');
 
-SELECT "offset", id, customer, status, total, placed_at, ships_on FROM order_changes ORDER BY "offset";
+SELECT "offset", op, id, customer, status, total, placed_at, ships_on FROM order_changes ORDER BY "offset";
 
 SELECT "offset", decode_error FROM order_changes WHERE decode_error IS NOT NULL;
 
--- The view passes the key on, so an index over the key serves queries of the view.
-CREATE INDEX changes_by_order ON changes ((schema_registry.extract_path_text(key, 'id')::int), "offset");
+SELECT schema_registry.create_index('order_changes', '{id, offset}') IS NOT NULL AS indexed;
 
-PREPARE order_history (int) AS
-SELECT status, ships_on
-FROM order_changes
-WHERE schema_registry.extract_path_text(key, 'id')::int = $1
-ORDER BY "offset";
-
+PREPARE order_history (int) AS SELECT status, ships_on FROM order_changes WHERE id = $1 ORDER BY "offset";
 EXECUTE order_history (1);
 
 -- Eight rows are too few for the planner to choose the index unasked.
@@ -50,12 +45,16 @@ SET enable_seqscan = off;
 EXPLAIN (COSTS OFF) EXECUTE order_history (1);
 RESET enable_seqscan;
 
--- The table as it is now: each key's last change, unless that was a delete.
+-- The table as it is now: each key's last change, unless that was a delete. A delete, a tombstone
+-- and a corrupt message all have NULL in every field of "after", and only op tells them apart.
 CREATE VIEW current_orders AS
-SELECT id, customer, status, total, placed_at, ships_on
-FROM (SELECT DISTINCT ON (schema_registry.extract_path_text(key, 'id')::int) *
+SELECT id, customer, status, total, placed_at, ships_on,
+       EXISTS (SELECT FROM order_changes bad
+               WHERE bad.key = last.key AND bad."offset" > last."offset" AND bad.decode_error IS NOT NULL) AS is_stale
+FROM (SELECT DISTINCT ON (coalesce(id, before_id)) *
       FROM order_changes
-      ORDER BY schema_registry.extract_path_text(key, 'id')::int DESC, "offset" DESC) last_changes
-WHERE id IS NOT NULL;
+      WHERE op IS NOT NULL
+      ORDER BY coalesce(id, before_id), "offset" DESC) last
+WHERE op <> 'd';
 
 SELECT * FROM current_orders ORDER BY id;

@@ -72,13 +72,16 @@ typedef struct CallSite
 
 static dlist_head all_shared = DLIST_STATIC_INIT(all_shared);
 
+static void refuse_call(void) __attribute__((noreturn));
+
 static void
-require(bool condition)
+refuse_call(void)
 {
-	if (!condition)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("call does not have the form that create_typed_view gives it"));
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("call does not have the form that create_typed_view gives it"));
 }
+
+#define require(condition) ((condition) ? (void) 0 : refuse_call())
 
 static void
 forget_shared(void *shared)

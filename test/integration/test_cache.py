@@ -36,7 +36,8 @@ def test_a_rolled_back_schema_is_forgotten(db, begin, undo):
 PLANS = {
     "statement": ("PREPARE p AS SELECT avro_decode('\\x0261', 1)", "EXECUTE p"),
     "function": (
-        "CREATE FUNCTION f() RETURNS jsonb LANGUAGE plpgsql AS $$BEGIN RETURN avro_decode('\\x0261', 1); END$$",
+        """CREATE FUNCTION f() RETURNS jsonb LANGUAGE plpgsql AS $$
+           BEGIN RETURN avro_decode('\\x0261', 1); END$$""",
         "SELECT f()",
     ),
     "query in a function": (

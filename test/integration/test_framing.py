@@ -106,5 +106,6 @@ def test_inspect_never_raises(db):
     rng = random.Random(11)
     starts = [b"", b"\0", b"\1", b"\xc3\1", header(1)]
     messages = [rng.choice(starts) + rng.randbytes(rng.randint(1, 24)) for _ in range(500)]
-    query = "SELECT count(*) FROM unnest(%s) m, schema_registry.inspect(m) WHERE (value IS NULL) = (error IS NOT NULL)"
+    query = """SELECT count(*) FROM unnest(%s) m, schema_registry.inspect(m)
+        WHERE (value IS NULL) = (error IS NOT NULL)"""
     assert db.value(query, messages) == len(messages)

@@ -98,7 +98,8 @@ def assert_as_reference(db, types, messages):
 
     # The server takes no "3.0" for an integer, so it is given those numbers without their zeros.
     trimmed = """jsonb_populate_record(NULL::record, (
-        SELECT CASE jsonb_typeof(d -> 'v') WHEN 'number' THEN jsonb_build_object('v', trim_scale((d -> 'v')::numeric))
+        SELECT CASE jsonb_typeof(d -> 'v') WHEN 'number'
+            THEN jsonb_build_object('v', trim_scale((d -> 'v')::numeric))
                ELSE d END FROM schema_registry.decode($1) d))"""
     expected |= outcomes(db, trimmed, sorted(INTEGERS & set(types)), messages)
     assert outcomes(db, "schema_registry.populate_record(NULL::record, $1)", types, messages) == expected

@@ -25,17 +25,20 @@ SIGNATURES = f"""
 COLUMNS = f"""
     SELECT oid::regclass::text, attnum, attname, format_type(atttypid, atttypmod)
     FROM pg_class JOIN pg_attribute ON attrelid = oid AND attnum > 0
-    WHERE relname !~ '^_' AND (oid IN ({MEMBERS.format("pg_class")}) OR reltype IN ({MEMBERS.format("pg_type")}))
+    WHERE relname !~ '^_' AND (oid IN ({MEMBERS.format("pg_class")})
+        OR reltype IN ({MEMBERS.format("pg_type")}))
     UNION ALL SELECT enumtypid::regtype::text, 0, enumlabel, '' FROM pg_enum"""
 
 CALLABLE = f"""
     SELECT format('%I.%I', pronamespace::regnamespace, proname), proargnames[:pronargs],
-           ARRAY(SELECT format_type(t, -1) FROM unnest(proargtypes) t), pronargdefaults, provariadic <> 0, prokind = 'a'
+           ARRAY(SELECT format_type(t, -1)
+               FROM unnest(proargtypes) t), pronargdefaults, provariadic <> 0, prokind = 'a'
     FROM pg_proc
     WHERE {PUBLIC_FUNCTIONS} AND proname !~ '^_' AND NOT 'internal'::regtype = ANY (proargtypes)"""
 
 DUMPED_TABLES = """
-    SELECT relation::regclass::text, condition FROM pg_extension, unnest(extconfig, extcondition) t (relation, condition)
+    SELECT relation::regclass::text, condition
+        FROM pg_extension, unnest(extconfig, extcondition) t (relation, condition)
     ORDER BY 1"""
 
 # What a polymorphic parameter is given.

@@ -22,15 +22,20 @@ def run(db, example):
 
 
 def test_debezium(db):
-    assert re.search("Index Scan (using|on) changes_by_order", run(db, "debezium"))
+    assert re.search("Index Scan (using|on) order_changes_id_offset_idx", run(db, "debezium"))
     assert db.rows("SELECT o::text FROM current_orders o ORDER BY id") == [
-        ('(1,Zoë,shipped,19.99,"2024-03-01 09:15:00",2024-03-04)',),
-        ('(3,Amara,new,7.50,"2024-03-02 08:05:00",2024-03-05)',),
+        ('(1,Zoë,shipped,19.99,"2024-03-01 09:15:00",2024-03-04,f)',),
+        ('(3,Amara,new,7.50,"2024-03-02 08:05:00",2024-03-05,f)',),
     ]
-    assert db.rows('SELECT status, decode_error IS NOT NULL FROM order_changes ORDER BY "offset"') == [
-        *[(status, False) for status in ("new", "new", "paid", "new", "shipped", None, None)],
+    assert db.rows('SELECT op, decode_error IS NOT NULL FROM order_changes ORDER BY "offset"')[-3:] == [
+        ("d", False),
+        (None, False),
         (None, True),
     ]
+
+    db.execute("""INSERT INTO changes SELECT key, substr(value, 1, 9), topic, partition, 99
+                  FROM changes ORDER BY "offset" LIMIT 1""")
+    assert db.rows("SELECT id, status, is_stale FROM current_orders WHERE id = 1") == [(1, "shipped", True)]
 
 
 def consume(db, message):
@@ -85,4 +90,4 @@ def test_querying_page(db):
         if cursor.description:
             results.append(cursor.fetchall())
     order = (7, datetime(2024, 3, 1, 9, 15, tzinfo=UTC), 5, '{"(pen,2)"}')
-    assert results == [[("Zoë", 5)], [("pen",)], [order], [], [(1,)], [(1,)]]
+    assert results == [[("Zoë", 5)], [(1,)], [], [("pen",)], [(1,)], [order], []]

@@ -27,7 +27,8 @@ TABLES = """
 
 # Since version 1.1.
 AIDED_VIEW = """
-    SELECT schema_registry.create_typed_view('indexed', 'events', 'value', 'events', column_types => '{"note": "varchar(9)"}');
+    SELECT schema_registry.create_typed_view('indexed', 'events', 'value', 'events',
+        column_types => '{"note": "varchar(9)"}');
     SELECT schema_registry.create_index('indexed', '{note}');
     SELECT schema_registry.analyze_view('indexed')"""
 

@@ -19,7 +19,8 @@ VERSION = "SELECT extversion FROM pg_extension WHERE extname = 'schema_registry'
 USERS_OBJECTS = """
     CREATE MATERIALIZED VIEW totals AS SELECT sum(id) FROM typed;
     CREATE FUNCTION newest(subject text) RETURNS int RETURN schema_registry.latest_id(subject);
-    CREATE FUNCTION remake() RETURNS regclass RETURN schema_registry.create_view('typed', 'events', 'value', 'events');
+    CREATE FUNCTION remake() RETURNS regclass
+        RETURN schema_registry.create_view('typed', 'events', 'value', 'events');
     REVOKE EXECUTE ON FUNCTION schema_registry.export FROM PUBLIC;
     ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO producer"""
 

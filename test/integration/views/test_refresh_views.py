@@ -5,7 +5,8 @@ from support.framed import Writer, optional, record
 from support.release import go_back_to
 from support.views import columns, create, load, plan, shown
 
-STATE = "SELECT view::text, subject, version, latest_version, needs_refresh FROM schema_registry.typed_views ORDER BY 1"
+STATE = """SELECT view::text, subject, version, latest_version, needs_refresh
+    FROM schema_registry.typed_views ORDER BY 1"""
 REFRESH = "SELECT view::text, version, error FROM schema_registry.refresh_views(%s)"
 INDEXES = "SELECT indexname FROM pg_indexes WHERE indexdef LIKE '%%_indexed_field%%' ORDER BY 1"
 

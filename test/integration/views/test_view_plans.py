@@ -50,7 +50,8 @@ def test_a_message_is_detoasted_and_read_once(db):
     write = Writer(db, record(a="int", b="bytes", c="int", probe=record("Probe", x="int")))
     load(db, *(write(a=n, b=random.Random(n).randbytes(9000), c=n, probe={"x": n}) for n in range(20)))
     create(db, """column_types => '{"probe": "public.probe"}'""")
-    fetches = "SELECT pg_stat_get_xact_tuples_fetched(indexrelid) FROM pg_class JOIN pg_index ON indrelid = reltoastrelid WHERE relname = 'log'"
+    fetches = """SELECT pg_stat_get_xact_tuples_fetched(indexrelid) FROM pg_class
+        JOIN pg_index ON indrelid = reltoastrelid WHERE relname = 'log'"""
 
     def cost(query):
         """How many times every message was fetched, and read."""
@@ -255,7 +256,8 @@ def test_another_message_at_the_same_address_is_read_afresh(db):
     with connect(db.info.dbname) as other:
         other.execute("TRUNCATE log")
         db.execute("""CREATE FUNCTION first_a(message bytea) RETURNS int LANGUAGE plpgsql AS $$
-            BEGIN RETURN schema_registry._field(message, '{"reader": 1}', '{}', '{a}', NULL::int, 0); END $$""")
+            BEGIN RETURN schema_registry._field(message, '{"reader": 1}', '{}', '{a}', NULL::int, 0);
+                END $$""")
         with db.transaction():
             for a in range(3):
                 load(other, write(a=a, b=0))
