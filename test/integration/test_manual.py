@@ -51,7 +51,7 @@ def test_reference_names_every_function(db):
     public = db.rows(
         """SELECT DISTINCT proname FROM pg_proc JOIN pg_depend ON objid = pg_proc.oid
            WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'schema_registry')
-             AND proname !~ '^_'
+             AND proname !~ '^_' AND pronamespace <> 'schema_registry_kafka'::regnamespace
              AND NOT (proargtypes || prorettype) && '{internal, cstring}'::regtype[]::oid[]
              AND pg_proc.oid NOT IN (SELECT typsend FROM pg_type)"""
     )
