@@ -168,7 +168,9 @@ event_type_former_names(int32 schema_id, const char *type, const text *subject)
 
 	foreach_ptr(EventType, present, types)
 		taken = lappend(taken, unconstify(char *, present->name));
-	foreach(id, types != NIL ? earlier_ids(schema_id, subject) : NIL)
+	if (type == NULL && taken != NIL)
+		type = linitial(taken);
+	foreach(id, type != NULL ? earlier_ids(schema_id, subject) : NIL)
 	{
 		Failure ignored;
 		CachedSchema *earlier =
@@ -179,7 +181,7 @@ event_type_former_names(int32 schema_id, const char *type, const text *subject)
 		if (earlier == NULL)
 			continue;
 		if (earlier->format == schema->format)
-			name = former_name(earlier, types, type != NULL ? type : linitial(taken));
+			name = former_name(earlier, types, type);
 		if (name != NULL && !names_include(taken, name) && !names_include(former, name))
 			former = lappend(former, pstrdup(name));
 		cache_release(earlier);

@@ -7,6 +7,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/datum.h"
 #include "utils/lsyscache.h"
 
 #include "framing/message.h"
@@ -330,7 +331,7 @@ row_convert_all(RowReader *row, NullableDatum *datums, Failure *failure)
 
 		/* A short message can repeat a long symbol or default in every column. */
 		CHECK_FOR_INTERRUPTS();
-		size += VARSIZE_ANY(DatumGetPointer(datums[i].value));
+		size += datumGetSize(datums[i].value, false, -1);
 		if (size > MAX_RESULT_BYTES)
 			return fail_too_large(failure) ||
 				   fail_in_column(row, &row->columns[i], failure);

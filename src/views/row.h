@@ -46,7 +46,7 @@ extern bool row_has_fields(const RowReader *row);
 extern const Value *row_value(const RowReader *row, int column);
 
 /* The result does not point into the row. */
-extern bool row_convert(RowReader *row, int column, NullableDatum *out,
+extern bool row_convert(RowReader *row, int number, NullableDatum *out,
 						Failure *failure);
 
 extern bool row_convert_all(RowReader *row, NullableDatum *datums, Failure *failure);
