@@ -58,3 +58,7 @@ FROM (SELECT DISTINCT ON (coalesce(id, before_id)) *
 WHERE op <> 'd';
 
 SELECT * FROM current_orders ORDER BY id;
+
+-- With a broker, a sink keeps that as a real table. Run: schema-registry-kafka -b BROKERS DATABASE
+SELECT schema_registry.create_sink('orders', '{shop.public.orders}', mode => 'debezium');
+\d orders

@@ -77,8 +77,8 @@ CREATE OR REPLACE FUNCTION schema_registry._sink_key_format(s schema_registry_ka
 LANGUAGE plpgsql STABLE SET search_path = schema_registry, pg_temp AS $$
 BEGIN
     RETURN CASE WHEN s.key_columns IS NULL AND s.mode <> 'append'
-                THEN coalesce(s.key_format,
-                              CASE WHEN _newest_id(topic || '-key') IS NULL THEN 'text' ELSE 'framed' END) END;
+                THEN coalesce(s.key_format, CASE WHEN _newest_id(_sink_key_subject(s, topic)) IS NULL
+                                                 THEN 'text' ELSE 'framed' END) END;
 END
 $$;
 COMMENT ON FUNCTION schema_registry._sink_key_format IS
@@ -125,7 +125,7 @@ BEGIN
     ELSE
         fields := CASE target.key_format
             WHEN 'framed' THEN _framed_key(s, coalesce(
-                _newest_id(topic || '-key'),
+                _newest_id(_sink_key_subject(s, topic)),
                 (SELECT u.schema_id FROM unnest(uses) u WHERE u.is_key AND u.schema_id IS NOT NULL LIMIT 1)))
             WHEN 'json' THEN _json_key(s, target, records)
             ELSE _whole_key('{"text": "text", "bytes": "bytea", "int": "integer", "long": "bigint"}'::jsonb
@@ -155,7 +155,7 @@ BEGIN
     IF ARRAY(SELECT f.origin FROM unnest(fields) f ORDER BY 1)
        <> ARRAY(SELECT DISTINCT k.origin FROM _sink_fields(target) k WHERE k.is_key ORDER BY 1)
        OR NOT EXISTS (SELECT FROM versions v WHERE v.schema_id = _sink_add_key_version.schema_id
-                        AND v.subject = _subject(coalesce(target.topic, s.topics[1]) || '-key')) THEN
+                        AND v.subject = _sink_key_subject(s, coalesce(target.topic, s.topics[1]))) THEN
         fields := '{}';
     END IF;
     PERFORM _sink_add_layout(s, target, true, schema_id, NULL, fields);

@@ -34,6 +34,14 @@ END
 $$;
 COMMENT ON FUNCTION schema_registry._sink_subject IS 'internal: the subject of a topic''s values';
 
+CREATE OR REPLACE FUNCTION schema_registry._sink_key_subject(s schema_registry_kafka.sinks, topic text) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = schema_registry, pg_temp AS $$
+BEGIN
+    RETURN _subject(_qualify(topic || '-key', coalesce(s.subject, '')));
+END
+$$;
+COMMENT ON FUNCTION schema_registry._sink_key_subject IS 'internal: that of its keys, in the same context';
+
 -- Records outlive a soft delete, so deleted versions count when there is no other.
 CREATE OR REPLACE FUNCTION schema_registry._newest_id(subject text) RETURNS integer
 LANGUAGE plpgsql STABLE STRICT SET search_path = schema_registry, pg_temp AS $$
@@ -168,8 +176,8 @@ BEGIN
     IF s.mode = 'log' OR _sink_newest_id(s, topic) IS NULL THEN
         RETURN s.mode = 'log';
     END IF;
-    RETURN NOT _is_keyed(s) OR num_nonnulls(s.key_columns, s.key_format, _newest_id(topic || '-key')) > 0
-        OR get_mode(topic || '-key') <> 'IMPORT';
+    RETURN NOT _is_keyed(s) OR num_nonnulls(s.key_columns, s.key_format, _newest_id(_sink_key_subject(s, topic))) > 0
+        OR get_mode(_sink_key_subject(s, topic)) <> 'IMPORT';
 END
 $$;
 COMMENT ON FUNCTION schema_registry._sink_can_prepare IS 'internal: whether the columns for a topic are known';

@@ -13,7 +13,7 @@ CREATE OR REPLACE FUNCTION schema_registry._sink_missing(
 LANGUAGE plpgsql STABLE SET search_path = schema_registry, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
-    key_subject text := 'subject:' || topic || '-key';
+    key_subject text := CASE WHEN absent IS NOT NULL THEN 'subject:' || _sink_key_subject(s, topic) END;
 BEGIN
     missing := '{}';
     IF s.mode <> 'log' AND _sink_newest_id(s, topic) IS NULL THEN
@@ -32,7 +32,7 @@ BEGIN
                        WHERE o.sink = s.name AND o.topic = topic AND o.written_below > 0) THEN
         missing := missing || key_subject;
         obstacle := coalesce(obstacle, CASE WHEN key_subject <> ALL (absent)
-                                            THEN format('Asking the other registry for subject "%s-key".', topic) END);
+                                            THEN 'Asking the other registry for the subject of the keys.' END);
     END IF;
 END
 $$;

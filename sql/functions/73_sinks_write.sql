@@ -73,7 +73,7 @@ BEGIN
     IF target.key_format = 'text' AND s.key_format IS NULL AND target.created
        AND NOT EXISTS (SELECT FROM schema_registry_kafka.offsets o
                        WHERE o.sink = s.name AND o.topic = topic AND o.written_below + o.rejected > 0)
-       AND _newest_id(topic || '-key') IS NOT NULL THEN
+       AND _newest_id(_sink_key_subject(s, topic)) IS NOT NULL THEN
         target := _sink_prepare(s, topic);
         IF target.key_format = 'text' THEN
             PERFORM _sink_forget_key(s, target);

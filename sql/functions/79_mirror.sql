@@ -44,7 +44,7 @@ CREATE OR REPLACE FUNCTION schema_registry._mirror_sink_subjects() RETURNS SETOF
 LANGUAGE sql STABLE SET search_path = schema_registry, pg_temp AS $$
     SELECT DISTINCT _canonical(subjects.name)
     FROM schema_registry_kafka.sinks s JOIN schema_registry_kafka.offsets o ON o.sink = s.name,
-         LATERAL (VALUES (_sink_subject(s, o.topic)), (o.topic || '-key')) subjects (name)
+         LATERAL (VALUES (_sink_subject(s, o.topic)), (_sink_key_subject(s, o.topic))) subjects (name)
 $$;
 COMMENT ON FUNCTION schema_registry._mirror_sink_subjects IS 'internal: the subjects of the topics that sinks read';
 

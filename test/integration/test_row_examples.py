@@ -10,6 +10,7 @@ from pathlib import Path
 import avro.io
 import avro.schema
 from support.framed import Writer, record
+from support.sinks import Feed, Record
 
 ROOT = Path(__file__).parents[2]
 
@@ -32,6 +33,13 @@ def test_debezium(db):
         (None, False),
         (None, True),
     ]
+
+    Feed(db, "shop.public.orders", "orders")(
+        *(Record(*row) for row in db.rows('SELECT value, key FROM changes ORDER BY "offset"'))
+    )
+    rows = "SELECT id, customer, status, total, placed_at, ships_on FROM {} ORDER BY id"
+    assert db.rows(rows.format("orders")) == db.rows(rows.format("current_orders"))
+    assert db.rows('SELECT "offset" FROM orders_rejects') == [(7,)]
 
     db.execute("""INSERT INTO changes SELECT key, substr(value, 1, 9), topic, partition, 99
                   FROM changes ORDER BY "offset" LIMIT 1""")

@@ -303,3 +303,12 @@ def test_debezium_as_plain_json(db, registry, feed):
     feed(change("c", 1, tags=["a"]), change("c", 2))
     feed(change("u", 1, tags=[UNAVAILABLE]), change("d", 2))
     assert (rows(db, "id, tags, _offset"), reasons(db)) == ([(1, ["a"], 2)], [])
+
+
+def test_the_keys_subject_is_in_the_context_of_the_values(db, feed, upsert):
+    Writer(db, record("Key", other="string"), "t-key")
+    key = Writer(db, record("Key", id="int"), ":.eu:t-key")
+    message = Writer(db, record(n="int"), ":.eu:t-value")
+    upsert(subject=":.eu:t-value")
+    feed(Record(message(n=2), key(id=1)))
+    assert (primary_key(db), rows(db, "id, n")) == ("PRIMARY KEY (id)", [(1, 2)])
