@@ -21,6 +21,21 @@ public final class AvroConverter implements Converter {
         mapping = new AvroData(new AvroDataConfig(settings));
         framing = new FramedAvro((String) settings.get("schema.registry.url"));
         subjectSuffix = isKey ? "-key" : "-value";
+        if ("true".equals(settings.get("ignore.default.for.nullables"))) {
+            keepNulls();
+        }
+    }
+
+    /** The mapping has this switch, but no setting that reaches it. */
+    private void keepNulls() {
+        try {
+            var field = AvroData.class.getDeclaredField("ignoreDefaultForNullables");
+
+            field.setAccessible(true);
+            field.setBoolean(mapping, true);
+        } catch (ReflectiveOperationException error) {
+            throw new IllegalStateException(error);
+        }
     }
 
     @Override

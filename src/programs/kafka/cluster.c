@@ -51,23 +51,6 @@ cluster_metadata(rd_kafka_t *handle, const rd_kafka_metadata_t **metadata,
 	return !error || fail(handle, "reach Kafka", error, problem);
 }
 
-bool
-cluster_identify(rd_kafka_t *handle, char **id, char *problem)
-{
-	const rd_kafka_metadata_t *metadata;
-
-	*id = rd_kafka_clusterid(handle, 0);
-	if (*id != NULL)
-		return true;
-
-	/* No answer yet must not pass for no id. */
-	if (!cluster_metadata(handle, &metadata, problem))
-		return false;
-	rd_kafka_metadata_destroy(metadata);
-	*id = rd_kafka_clusterid(handle, 0);
-	return true;
-}
-
 static bool
 add_topic(const rd_kafka_metadata_topic_t *topic, PartitionList *list, char *problem)
 {
@@ -231,26 +214,18 @@ describe_topics(rd_kafka_t *handle, int32 broker, const PartitionList *list)
 }
 
 bool
-cluster_tombstone_times(rd_kafka_t *handle, const PartitionList *list, int64 *times,
-						char *problem)
+cluster_tombstone_times(rd_kafka_t *handle, const rd_kafka_metadata_t *metadata,
+						const PartitionList *list, int64 *times, char *problem)
 {
-	const rd_kafka_metadata_t *metadata;
-	rd_kafka_event_t *answer;
-	rd_kafka_resp_err_t error;
+	/* Any broker knows. By default the question would wait for a controller. */
+	int32 broker = metadata->broker_cnt > 0 ? metadata->brokers[0].id : -1;
+	rd_kafka_event_t *answer = describe_topics(handle, broker, list);
+	rd_kafka_resp_err_t error = rd_kafka_event_error(answer);
 	const rd_kafka_ConfigResource_t **topics = NULL;
 	size_t count = 0;
 
 	for (int i = 0; i < list->cnt; i++)
 		times[i] = -1;
-
-	/* Any broker knows. By default the question would wait for a controller. */
-	if (!cluster_metadata(handle, &metadata, problem))
-		return false;
-	answer = describe_topics(
-		handle, metadata->broker_cnt > 0 ? metadata->brokers[0].id : -1, list);
-	rd_kafka_metadata_destroy(metadata);
-
-	error = rd_kafka_event_error(answer);
 	if (!error)
 		topics = rd_kafka_DescribeConfigs_result_resources(answer, &count);
 

@@ -23,9 +23,6 @@ extern bool cluster_same_partitions(const PartitionList *a, const PartitionList 
 extern bool cluster_metadata(rd_kafka_t *handle, const rd_kafka_metadata_t **metadata,
 							 char *problem);
 
-/* Sets id to NULL if the cluster has none, or to a text for rd_kafka_mem_free(). */
-extern bool cluster_identify(rd_kafka_t *handle, char **id, char *problem);
-
 /*
  * Adds the partitions of the topic of a name, or of those that match a pattern,
  * unless the list has them. A pattern need not match any. Asks no broker.
@@ -48,7 +45,9 @@ extern bool cluster_watermarks(rd_kafka_t *handle, const char *topic, int32 part
  * For each element of the list, how many milliseconds compaction keeps a tombstone.
  * -1 if the topic is not compacted, or if the brokers refuse to say.
  */
-extern bool cluster_tombstone_times(rd_kafka_t *handle, const PartitionList *list,
-									int64 *times, char *problem);
+extern bool cluster_tombstone_times(rd_kafka_t *handle,
+									const rd_kafka_metadata_t *metadata,
+									const PartitionList *list, int64 *times,
+									char *problem);
 
 #endif

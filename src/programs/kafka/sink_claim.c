@@ -22,11 +22,12 @@ enum
 };
 
 static bool
-add_tombstone_times(Sink *sink, const PartitionList *share, StringInfo array)
+add_tombstone_times(Sink *sink, const rd_kafka_metadata_t *metadata,
+					const PartitionList *share, StringInfo array)
 {
 	int64 *times = pg_malloc(share->cnt * sizeof(int64));
-	bool ok =
-		cluster_tombstone_times(sink->consumer.handle, share, times, sink->problem);
+	bool ok = cluster_tombstone_times(sink->consumer.handle, metadata, share, times,
+									  sink->problem);
 
 	for (int i = 0; i < share->cnt; i++)
 		array_add_number(array, times[i]);
@@ -38,14 +39,20 @@ static PGresult *
 ask_for_offsets(Sink *sink, const PartitionList *share)
 {
 	rd_kafka_t *handle = sink->consumer.handle;
-	PartitionArrays arrays = partition_arrays(share);
+	const rd_kafka_metadata_t *metadata;
+	PartitionArrays arrays;
 	PGresult *result = NULL;
 	StringInfoData times;
 	char *cluster_id;
 
+	/* This also names the leaders, which librdkafka would take a second to ask for. */
+	if (!cluster_metadata(handle, &metadata, sink->problem))
+		return NULL;
+	cluster_id = rd_kafka_clusterid(handle, 0);
+	arrays = partition_arrays(share);
 	array_init(&times);
-	if (cluster_identify(handle, &cluster_id, sink->problem) &&
-		(!sink->keyed || add_tombstone_times(sink, share, &times)))
+
+	if (!sink->keyed || add_tombstone_times(sink, metadata, share, &times))
 	{
 		const char *values[] = {NULL,
 								NULL,
@@ -57,6 +64,7 @@ ask_for_offsets(Sink *sink, const PartitionList *share)
 		result = sink_call(sink, CLAIM, lengthof(values), values, NULL, NULL);
 	}
 
+	rd_kafka_metadata_destroy(metadata);
 	rd_kafka_mem_free(handle, cluster_id);
 	free(times.data);
 	partition_arrays_free(&arrays);
