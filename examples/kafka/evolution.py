@@ -1,6 +1,9 @@
 """A schema evolves on a Kafka topic, with PostgreSQL as the registry and as a consumer.
 
-libpq's environment variables must name the gateway's database.
+It brings its own mock broker, and needs confluent-kafka[avro] and psycopg. libpq's environment
+variables must name the gateway's database:
+
+    PGDATABASE=events python3 evolution.py http://127.0.0.1:8081
 """
 
 import argparse

@@ -96,6 +96,6 @@ def test_the_cache_is_bounded(db):
     db.execute("SET schema_registry.cache_size = '256kB'")
     assert db.value("SELECT every(avro_decode('\\x02', n) ? ('f' || n)) FROM generate_series(0, 999) n")
     used = db.value(
-        "SELECT sum(total_bytes) FROM pg_backend_memory_contexts WHERE name LIKE 'schema_registry %'"
+        "SELECT sum(total_bytes) FROM pg_backend_memory_contexts WHERE name ~ '^schema_registry [es]'"
     )
     assert 0 < used <= 256 * 1024
