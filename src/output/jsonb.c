@@ -30,7 +30,9 @@ StaticAssertDecl(SCALAR_ROOM >= sizeof(int32) + Max(NUMERIC_ROOM, SPELLING_ROOM)
 #define SHORT_STRING 32
 StaticAssertDecl(SCALAR_ROOM >= SHORT_STRING, "a short string must fit in that room");
 
-/* Objects with up to this many members are sorted without allocating. */
+StaticAssertDecl(SHORT_PREFIX >= SHORT_STRING, "a key is copied as a short string");
+
+/* Maps with up to this many members are sorted without allocating. */
 #define FEW_MEMBERS 12
 
 /* Reading the stack's depth is a call, so it is done at only some levels. */
@@ -368,36 +370,82 @@ list_map_members(const Value *map, Member *members)
 	return count;
 }
 
-static Size
-list_present_fields(const RecordValue *record, Member *members)
-{
-	const RecordShape *shape = record->shape;
-	Size count = 0;
-
-	for (int slot = 0; slot < shape->count; slot++)
-	{
-		members[count] = (Member){shape->names[slot], shape->name_lengths[slot], false,
-								  &record->fields[slot]};
-		count += record->fields[slot].kind != VALUE_ABSENT;
-	}
-	return count;
-}
-
-/* Writes a map or a sparse record, whose keys differ from row to row. */
 static pg_noinline Size
-write_varying_object(Writer *writer, Size start, const Value *value)
+write_map(Writer *writer, Size start, const Value *map)
 {
-	bool is_map = value->kind == VALUE_MAP;
-	Size most = is_map ? value->length / 2 : (Size) value->record->shape->count;
+	Size most = map->length / 2;
 	Member few[FEW_MEMBERS];
 	Member *members = most <= FEW_MEMBERS ? few : palloc(most * sizeof(Member));
-	Size count = is_map ? list_map_members(value, members)
-						: list_present_fields(value->record, members);
-	Size end = write_members(writer, start, members, count);
+	Size end = write_members(writer, start, members, list_map_members(map, members));
 
 	if (members != few)
 		pfree(members);
 	return end;
+}
+
+static inline Size
+count_present_fields(const RecordValue *record)
+{
+	Size count = 0;
+
+	for (int slot = 0; slot < record->shape->count; slot++)
+		count += record->fields[slot].kind != VALUE_ABSENT;
+	return count;
+}
+
+/*
+ * Which fields are absent is hard to predict. So every key is written, and the next one
+ * overwrites it if it does not count. Until it is written, a value's entry holds its
+ * slot.
+ */
+static pg_noinline Size
+write_sparse_record(Writer *writer, Size start, const RecordValue *record)
+{
+	const RecordShape *shape = record->shape;
+	const uint32 *lengths = shape->name_lengths;
+	const char *key = shape->prefix + jsonb_keys_start(shape->count);
+	Size count = count_present_fields(record);
+	Size data_start = start + jsonb_keys_start(count);
+	Size at = 0;
+	JEntry *entries;
+	char *keys;
+
+	if (!reserve(writer, start + shape->prefix_size))
+		return REFUSED;
+	container_at(writer, start)->header = JB_FOBJECT | count;
+	entries = container_at(writer, start)->children;
+	keys = writer->data + data_start;
+	for (Size slot = 0, i = 0; i < count; slot++)
+	{
+		Size length = lengths[slot];
+		Size present = record->fields[slot].kind != VALUE_ABSENT;
+
+		if (likely(length <= SHORT_STRING))
+			memcpy(keys + at, key, SHORT_STRING);
+		else
+			memcpy(keys + at, key, length);
+		entries[i] = jsonb_entry(i, JENTRY_ISSTRING, length, at + length);
+		entries[count + i] = slot;
+		key += length;
+		at += length & -present;
+		i += present;
+	}
+
+	at += data_start;
+	for (Size i = count; i < 2 * count; i++)
+	{
+		JEntry type;
+		Size end = write_value(
+			writer, at, &record->fields[container_at(writer, start)->children[i]],
+			&type);
+
+		if (unlikely(end == REFUSED))
+			return REFUSED;
+		container_at(writer, start)->children[i] =
+			jsonb_entry(i, type, end - at, end - data_start);
+		at = end;
+	}
+	return at;
 }
 
 static Size
@@ -411,8 +459,10 @@ write_container(Writer *writer, Size at, const Value *value)
 		at = write_record(writer, at, value->record);
 	else if (value->kind == VALUE_ARRAY)
 		at = write_array(writer, at, value->items, value->length, JB_FARRAY);
+	else if (value->kind == VALUE_MAP)
+		at = write_map(writer, at, value);
 	else
-		at = write_varying_object(writer, at, value);
+		at = write_sparse_record(writer, at, value->record);
 	writer->depth--;
 	return at;
 }

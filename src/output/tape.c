@@ -73,7 +73,7 @@ record_shape_make(const char *const *names, int count, int *slots)
 	shape->names = palloc(count * sizeof(char *));
 	shape->name_lengths = palloc(count * sizeof(uint32));
 	shape->prefix_size = keys_start + key_bytes;
-	shape->prefix = palloc0(shape->prefix_size);
+	shape->prefix = palloc0(shape->prefix_size + SHORT_PREFIX);
 
 	object = (JsonbContainer *) shape->prefix;
 	object->header = JB_FOBJECT | count;

@@ -66,6 +66,9 @@ typedef struct Value
 	};
 } Value;
 
+/* This many bytes can be read past a prefix, so that a short copy needs no length. */
+#define SHORT_PREFIX 64
+
 /* The keys of a record, sorted and laid out as jsonb once, when a plan is made. */
 typedef struct RecordShape
 {

@@ -1,6 +1,7 @@
 """Protobuf payloads: the cases that random messages miss, bad ones, and typed rows."""
 
 import json
+import random
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
@@ -297,3 +298,18 @@ def test_check_message(db, sale, event):
     assert db.error("INSERT INTO log VALUES (%s)", sale[:-1]).sqlstate == "22P03"
     assert "sales" in db.error("INSERT INTO log VALUES (%s)", header(event) + b"\0").message_primary
     assert db.value("SELECT count(*) FROM log") == 1
+
+
+def test_absent_fields_leave_the_jsonb_that_the_server_would_build(db):
+    """Keys of many lengths, tags of one to three bytes, and more keys than one offset covers."""
+    rng = random.Random(2)
+    kinds = {"int64": -(2**40), "int32": -5, "bool": True, "double": 0.5, "string": "é" * 70}
+    fields = [(f"f{i}{'x' * (i % 45)}", rng.choice(sorted(kinds)), 1 + i * 7) for i in range(300)]
+    body = " ".join(f"optional {kind} {name} = {number};" for name, kind, number in fields)
+    schema_id = register(db, f"{PROTO3}message M {{ {body} }}")
+    query = """SELECT schema_registry.protobuf_decode(schema_registry.protobuf_encode(doc, id), id) AS ours, doc
+               FROM (SELECT %s::jsonb, %s::integer) given (doc, id)"""
+    for count in [0, 1, 2, 31, 32, 33, 150, 299, 300]:
+        document = {name: kinds[kind] for name, kind, _ in rng.sample(fields, count)}
+        same = f"SELECT ROW(ours)::record *= ROW(doc)::record FROM ({query}) pair"
+        assert db.value(same, json.dumps(document), schema_id), count

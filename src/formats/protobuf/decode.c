@@ -322,6 +322,77 @@ skip_field(const Decoder *decoder, const OpenRecord *record, const char *start,
 	return true;
 }
 
+/* What reading a plain field may look at, but for a string's or a message's content. */
+#define PLAIN_FIELD_BYTES (2 + sizeof(uint64))
+
+/*
+ * Reads fields for as long as they are plain and sound, and returns where it stopped.
+ * The general loop takes over there, and is the one to report what is wrong.
+ */
+static pg_attribute_always_inline const char *
+read_plain_fields(const Decoder *decoder, const OpenRecord *record, WireInput in)
+{
+	const PlainField *table = record->plan->plain;
+	uint32 limit = record->plan->plain_limit;
+	const char *payload_end = decoder->end;
+	Value *fields = record->fields;
+
+	while (in.next < in.end && (Size) (payload_end - in.next) >= PLAIN_FIELD_BYTES &&
+		   likely(!INTERRUPTS_PENDING_CONDITION()))
+	{
+		const char *content = in.next + 1;
+		uint32 tag = (uint8) *in.next;
+		const PlainField *field;
+		Value *slot;
+		Size size;
+
+		if (IS_HIGHBIT_SET(tag))
+			tag = (tag & 0x7F) | (uint8) *content++ << 7;
+		if (tag >> 3 >= limit || (field = &table[tag >> 3])->tag != tag)
+			break;
+		slot = &fields[field->slot];
+
+		/* A few branches are predicted better than a switch's jump. */
+		if (field->kind >= PLAIN_STRING)
+		{
+			size = 1 + (uint8) *content;
+			if (unlikely(IS_HIGHBIT_SET(*content) ||
+						 (ptrdiff_t) size > in.end - content))
+				break;
+			if (field->kind == PLAIN_STRING
+					? !text_is_clean_within(content + 1, size - 1,
+											decoder->payload->data, payload_end)
+					: slot->kind != VALUE_ABSENT)
+				break;
+			*slot = (Value){.kind = field->kind == PLAIN_STRING ? VALUE_STRING
+																: VALUE_BYTES,
+							.length = size - 1,
+							.bytes = content + 1};
+		}
+		else if (field->kind == PLAIN_DOUBLE)
+		{
+			size = sizeof(double);
+			if (unlikely((ptrdiff_t) size > in.end - content))
+				break;
+			wire_bits_to_value(PROTO_DOUBLE, read_little_endian64(content), slot);
+		}
+		else
+		{
+			uint64 bits;
+
+			size = read_varint_word(content, &bits);
+			if (unlikely(field->kind == PLAIN_NOT || size == 0 ||
+						 (ptrdiff_t) size > in.end - content))
+				break;
+			slot->kind =
+				field->kind == PLAIN_BOOL ? VALUE_FALSE + (bits != 0) : VALUE_INTEGER;
+			slot->integer = field->kind == PLAIN_INT32 ? (int32) bits : (int64) bits;
+		}
+		in.next = content + size;
+	}
+	return in.next;
+}
+
 /* With only set, reads just that field and those that can displace it. */
 static pg_attribute_always_inline bool
 read_some_fields(const Decoder *decoder, const OpenRecord *record, WireInput in,
@@ -329,13 +400,18 @@ read_some_fields(const Decoder *decoder, const OpenRecord *record, WireInput in,
 {
 	while (in.next < in.end)
 	{
-		const char *start = in.next;
+		const char *start =
+			only == NULL ? read_plain_fields(decoder, record, in) : in.next;
 		const FieldPlan *field;
+		WireError error;
 		uint64 tag;
-		WireError error = wire_read_varint(&in, &tag);
 		bool ok;
 
+		if (start == in.end)
+			break;
 		CHECK_FOR_INTERRUPTS();
+		in.next = start;
+		error = wire_read_varint(&in, &tag);
 		if (unlikely(error != WIRE_OK))
 			return fail_bytes(decoder, error, start);
 		field = find_field(record->plan, tag);
@@ -379,15 +455,17 @@ static pg_attribute_always_inline bool
 read_record(const Decoder *decoder, const MessagePlan *plan, int depth,
 			const FieldPlan *only, Value *value)
 {
-	Value whole = *value;
-	const Value *pieces = whole.kind == VALUE_ARRAY ? whole.items : &whole;
-	uint32 count = whole.kind == VALUE_ARRAY ? whole.length : 1;
+	/* Copied whole, the value would have to wait for the stores that just made it. */
+	Value whole = {.length = value->length, .bytes = value->bytes};
+	const Value *pieces = value->kind == VALUE_ARRAY ? value->items : &whole;
+	uint32 count = value->kind == VALUE_ARRAY ? value->length : 1;
 	OpenRecord record = {.plan = plan, .depth = depth};
 
 	record.fields = tape_record(decoder->tape, plan->shape, value);
 	if (unlikely(record.fields == NULL))
 		return fail_too_large(decoder->failure);
-	memcpy(record.fields, plan->initial, plan->shape->count * sizeof(Value));
+	for (int slot = 0; slot < plan->shape->count; slot++)
+		record.fields[slot] = plan->initial[slot];
 	record.chosen = (Value **) tape_take(decoder->tape, plan->oneof_count);
 	for (int i = 0; i < plan->oneof_count; i++)
 		record.chosen[i] = NULL;
@@ -396,6 +474,10 @@ read_record(const Decoder *decoder, const MessagePlan *plan, int depth,
 	{
 		WireInput in = {piece->bytes, piece->bytes + piece->length};
 
+		/* Many a small message has only plain fields, and so needs no call. */
+		if (only == NULL &&
+			(in.next = read_plain_fields(decoder, &record, in)) == in.end)
+			continue;
 		if (!(only != NULL ? read_some_fields(decoder, &record, in, only)
 						   : read_fields(decoder, &record, in)))
 			return false;
@@ -404,20 +486,31 @@ read_record(const Decoder *decoder, const MessagePlan *plan, int depth,
 }
 
 static pg_noinline bool
-fail_required(const Decoder *decoder, const FieldPlan *field, const Value *bytes)
+fail_required(const Decoder *decoder, const FieldPlan *field, const char *end)
 {
-	if (bytes->kind == VALUE_ARRAY)
-		bytes = &bytes->items[bytes->length - 1];
-	fail_at(decoder->failure, decoder_offset(decoder, bytes->bytes + bytes->length),
+	fail_at(decoder->failure, decoder_offset(decoder, end),
 			ERRCODE_INVALID_BINARY_REPRESENTATION,
 			"required Protobuf field is missing");
 	return failure_in_member(decoder, field);
 }
 
+static inline bool
+lacks_a_field(const RecordValue *record)
+{
+	for (int slot = 0; slot < record->shape->count; slot++)
+	{
+		if (record->fields[slot].kind == VALUE_ABSENT)
+			return true;
+	}
+	return false;
+}
+
 bool
 decode_message(const Decoder *decoder, const MessagePlan *plan, int depth, Value *value)
 {
-	Value bytes = *value;
+	const Value *last =
+		value->kind == VALUE_ARRAY ? &value->items[value->length - 1] : value;
+	const char *end = last->bytes + last->length;
 	Value *fields;
 
 	depth += plan->is_level;
@@ -439,13 +532,14 @@ decode_message(const Decoder *decoder, const MessagePlan *plan, int depth, Value
 		if (slot->kind == VALUE_ABSENT)
 		{
 			if (unlikely(field->required))
-				return fail_required(decoder, field, &bytes);
-			value->kind = VALUE_SPARSE_RECORD;
+				return fail_required(decoder, field, end);
 		}
 		else if (field->shape == SHAPE_MESSAGE &&
 				 !decode_message(decoder, field->message, depth, slot))
 			return failure_in_member(decoder, field);
 	}
+	if (plan->has_optional && lacks_a_field(value->record))
+		value->kind = VALUE_SPARSE_RECORD;
 	return plan->well_known == WELL_KNOWN_NONE ||
 		   decode_well_known(decoder, plan, depth, value);
 }

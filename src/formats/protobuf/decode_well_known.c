@@ -162,7 +162,7 @@ bool
 decode_well_known(const Decoder *decoder, const MessagePlan *plan, int depth,
 				  Value *value)
 {
-	Value record = *value;
+	const Value record = {.record = value->record};
 
 	switch (plan->well_known)
 	{

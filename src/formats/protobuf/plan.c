@@ -52,6 +52,41 @@ plan_initial_value(const ProtoField *field)
 	return value;
 }
 
+static PlainKind
+plain_kind(const FieldPlan *field)
+{
+	if (field->oneof >= 0 || field->shape > SHAPE_MESSAGE)
+		return PLAIN_NOT;
+	switch (field->type)
+	{
+		case PROTO_INT64:
+			return PLAIN_INT64;
+		case PROTO_INT32:
+			return PLAIN_INT32;
+		case PROTO_BOOL:
+			return PLAIN_BOOL;
+		case PROTO_DOUBLE:
+			return PLAIN_DOUBLE;
+		case PROTO_STRING:
+			return PLAIN_STRING;
+		case PROTO_MESSAGE:
+			return PLAIN_MESSAGE;
+		default:
+			return PLAIN_NOT;
+	}
+}
+
+static void
+set_type(MessagePlan *message, FieldPlan *field, ProtoType type)
+{
+	uint32 number = field->source->number;
+
+	field->type = type;
+	if (number < message->plain_limit)
+		message->plain[number] =
+			(PlainField){(uint16) field->tag, plain_kind(field), field->slot};
+}
+
 static void
 plan_field(const ProtoPlan *plan, MessagePlan *message, const ProtoField *source,
 		   int slot)
@@ -60,7 +95,6 @@ plan_field(const ProtoPlan *plan, MessagePlan *message, const ProtoField *source
 
 	*field = (FieldPlan){
 		.tag = wire_tag(source->number, wire_type_of(source->type)),
-		.type = source->type,
 		.shape = shape_of(source),
 		.slot = slot,
 		.oneof = source->oneof != NULL ? source->oneof->index : -1,
@@ -69,10 +103,12 @@ plan_field(const ProtoPlan *plan, MessagePlan *message, const ProtoField *source
 		.enumeration = source->enumeration,
 		.source = source,
 		.required = source->label == LABEL_REQUIRED && source->extendee == NULL};
+	set_type(message, field, source->type);
 	message->initial[slot] = plan_initial_value(source);
+	message->has_optional |= message->initial[slot].kind == VALUE_ABSENT;
 	if ((uint32) source->number < message->number_limit)
 		message->by_number[source->number] = field;
-	if (field->shape == SHAPE_MESSAGE || message->initial[slot].kind == VALUE_ABSENT)
+	if (field->shape == SHAPE_MESSAGE || field->required)
 		message->unfinished[message->unfinished_count++] = field;
 }
 
@@ -99,6 +135,8 @@ plan_message(const ProtoPlan *plan, const ProtoMessage *source)
 					  .number_limit = Min(highest, count * NUMBERS_PER_FIELD) + 1,
 					  .unfinished = palloc(count * sizeof(FieldPlan *))};
 	message->by_number = palloc0(message->number_limit * sizeof(FieldPlan *));
+	message->plain_limit = Min(message->number_limit, PLAIN_NUMBER_LIMIT);
+	message->plain = palloc0(message->plain_limit * sizeof(PlainField));
 	if (source->well_known == WELL_KNOWN_DECIMAL && !plan->native)
 		message->well_known = WELL_KNOWN_NONE;
 
@@ -184,7 +222,7 @@ adapt_to_writer(const ProtoPlan *plan, const ProtoMessage *written_root)
 				continue;
 			field->written_enumeration = written->enumeration;
 			if (is_other_number(field->type, written->type))
-				field->type = written->type;
+				set_type(message, field, written->type);
 			if (field->message != NULL && written->message != NULL &&
 				!seen[field->source->message->id])
 			{

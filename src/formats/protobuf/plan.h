@@ -31,6 +31,28 @@ typedef struct FieldPlan
 	bool required;
 } FieldPlan;
 
+/* The commonest singular fields, outside any oneof, have a loop of their own. */
+typedef enum PlainKind
+{
+	PLAIN_NOT,
+	PLAIN_INT64,
+	PLAIN_INT32,
+	PLAIN_BOOL,
+	PLAIN_DOUBLE,
+	PLAIN_STRING,
+	PLAIN_MESSAGE
+} PlainKind;
+
+/* Lower numbers have tags of at most two bytes. */
+#define PLAIN_NUMBER_LIMIT 2048
+
+typedef struct PlainField
+{
+	uint16 tag;
+	uint8 kind; /* a PlainKind */
+	int slot;
+} PlainField;
+
 typedef struct MessagePlan
 {
 	const ProtoMessage *source;
@@ -45,9 +67,13 @@ typedef struct MessagePlan
 	const FieldPlan **by_number;
 	uint32 number_limit;
 
-	/* The fields that need a look once all occurrences are known. */
+	PlainField *plain; /* by number too */
+	uint32 plain_limit;
+
+	/* Singular messages and required fields, which need a look once all is read. */
 	const FieldPlan **unfinished;
 	int unfinished_count;
+	bool has_optional; /* some field may be VALUE_ABSENT */
 } MessagePlan;
 
 typedef struct ProtoPlan
