@@ -5,10 +5,12 @@
 #include "postgres.h"
 
 #include "api/arguments.h"
+#include "formats/ion/ion.h"
 
 PG_FUNCTION_INFO_V1(cbor_to_jsonb);
 PG_FUNCTION_INFO_V1(msgpack_to_jsonb);
 PG_FUNCTION_INFO_V1(bson_to_jsonb);
+PG_FUNCTION_INFO_V1(ion_to_jsonb);
 
 static Datum
 read_to_jsonb(FunctionCallInfo fcinfo, const Notation *notation)
@@ -45,4 +47,16 @@ Datum
 bson_to_jsonb(PG_FUNCTION_ARGS)
 {
 	return read_to_jsonb(fcinfo, &bson_notation);
+}
+
+static bool
+read_ion(const Payload *payload, Tape *tape, Value *out, Failure *failure)
+{
+	return ion_decode(NULL, payload, tape, out, failure);
+}
+
+Datum
+ion_to_jsonb(PG_FUNCTION_ARGS)
+{
+	return read_to_jsonb(fcinfo, &(Notation){.read = read_ion});
 }

@@ -84,5 +84,6 @@ add_held_record(SchemaField *field, HeldRecord held)
 extern const FieldListing avro_listing;
 extern const FieldListing protobuf_listing;
 extern const FieldListing json_schema_listing;
+extern const FieldListing thrift_listing;
 
 #endif

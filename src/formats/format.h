@@ -240,6 +240,9 @@ extern const Format json_schema_format;
 extern const Format cbor_format;
 extern const Format msgpack_format;
 extern const Format bson_format;
+extern const Format ion_format;
+extern const Format thrift_format;
+extern const Format thrift_compact_format;
 
 extern const Notation cbor_notation;
 extern const Notation msgpack_notation;

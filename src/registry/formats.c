@@ -19,7 +19,7 @@
 
 const Format *const built_in_formats[] = {
 	&avro_format, &json_schema_format, &protobuf_format,
-	&bson_format, &cbor_format,        &msgpack_format,
+	&bson_format, &cbor_format,        &ion_format, &msgpack_format, &thrift_format, &thrift_compact_format,
 	NULL};
 
 /* The first three have always been there. A custom format may have another's name. */

@@ -126,3 +126,12 @@ def damaged(rng, payload):
     """Cut short, or with one byte changed."""
     at = rng.randrange(len(payload))
     return rng.choice([payload[:at], payload[:at] + rng.randbytes(1) + payload[at + 1 :]])
+
+
+def fuzz_examples(rng, dumps, scalars):
+    for _ in range(100):
+        yield {
+            "writer": "{}",
+            "payload": dumps(draw_document(rng, [*JSON_SCALARS, draw_bytes, *scalars], 2)),
+            "value": json_text(draw_document(rng, [*JSON_SCALARS, draw_decimal], 2)),
+        }
