@@ -53,7 +53,7 @@ def measure(workload: Workload, settings: Options) -> dict[str, float]:
     schemas = {"THRIFT": idl, "THRIFT_COMPACT": idl, "ION": table}
 
     # Keys come in the order of the documents, as a producer would send them, and not in jsonb's.
-    payloads = write_documents(values) | {"ION": write("ION", values, [("events", 1, symbols)])}
+    payloads = {name: write(name, values, [("events", 1, symbols)]) for name in ("CBOR", "MESSAGEPACK", "BSON", "ION")}
 
     with database() as db:
         load_documents(db, documents)

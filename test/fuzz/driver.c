@@ -13,15 +13,13 @@
 #include "utils/memutils.h"
 
 #include "fuzz.h"
+#include "registry/catalog.h"
 
 extern int LLVMFuzzerRunDriver(int *argc, char ***argv,
 							   int (*callback)(const uint8 *data, size_t size));
 extern size_t LLVMFuzzerMutate(uint8 *data, size_t size, size_t max_size);
 extern size_t LLVMFuzzerCustomMutator(uint8 *data, size_t size, size_t max_size,
 									  unsigned int seed);
-
-static const Format *const formats[] = {&avro_format, &protobuf_format,
-										&json_schema_format};
 
 /* libFuzzer's callbacks take no argument of ours. */
 static const Format *format;
@@ -116,9 +114,9 @@ LLVMFuzzerCustomMutator(uint8 *data, size_t size, size_t max_size, unsigned int 
 static void
 choose_target(const char *name)
 {
-	for (int i = 0; i < lengthof(formats); i++)
+	for (int i = 0; built_in_formats[i] != NULL; i++)
 	{
-		format = formats[i];
+		format = built_in_formats[i];
 		for (job = fuzz_jobs; job->name != NULL; job++)
 		{
 			if (pg_strcasecmp(name, psprintf("%s-%s", format->name, job->name)) == 0)
