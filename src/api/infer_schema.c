@@ -34,5 +34,6 @@ registry_infer_step(PG_FUNCTION_ARGS)
 Datum
 registry_infer_result(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_TEXT_P(cstring_to_text(inference_schema((Inference *) PG_GETARG_POINTER(0))));
+	PG_RETURN_TEXT_P(
+		cstring_to_text(inference_schema((Inference *) PG_GETARG_POINTER(0))));
 }

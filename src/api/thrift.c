@@ -15,7 +15,8 @@ static const Format *
 protocol_of(int32 schema_id)
 {
 	Failure failure;
-	CachedSchema *schema = cache_acquire(schema_id, NO_READER, CACHE_JSONB_PLAN, &failure);
+	CachedSchema *schema =
+		cache_acquire(schema_id, NO_READER, CACHE_JSONB_PLAN, &failure);
 	bool is_compact;
 
 	if (schema == NULL)

@@ -22,7 +22,9 @@ after_pattern(const char *text, const char *pattern)
 	{
 		int c = (unsigned char) *text;
 
-		if (!(*pattern == '9' ? isdigit(c) : *pattern == 'f' ? isxdigit(c) : c == *pattern))
+		if (!(*pattern == '9'   ? isdigit(c)
+			  : *pattern == 'f' ? isxdigit(c)
+								: c == *pattern))
 			return NULL;
 	}
 	return text;
@@ -43,9 +45,9 @@ looks_like_instant(const char *text)
 	text = after_pattern(text, "9999-99-99T99:99:99");
 	if (text != NULL && after_pattern(text, ".9") != NULL)
 		text += 1 + strspn(text + 1, "0123456789");
-	return text != NULL &&
-		   (matches(text, "Z") || ((matches(text, "+99:99") || matches(text, "-99:99")) &&
-								   strcmp(text + 1, "16") < 0));
+	return text != NULL && (matches(text, "Z") ||
+							((matches(text, "+99:99") || matches(text, "-99:99")) &&
+							 strcmp(text + 1, "16") < 0));
 }
 
 /* What follows words of these characters that single dots join; or NULL. */

@@ -17,10 +17,11 @@
 /* The formats table has a column for each FunctionKind, from this one on. */
 #define COLUMN_FIRST_FUNCTION 2
 
-const Format *const built_in_formats[] = {
-	&avro_format, &json_schema_format, &protobuf_format,
-	&bson_format, &cbor_format,        &ion_format, &msgpack_format, &thrift_format, &thrift_compact_format,
-	NULL};
+const Format *const built_in_formats[] = {&avro_format,           &json_schema_format,
+										  &protobuf_format,       &bson_format,
+										  &cbor_format,           &ion_format,
+										  &msgpack_format,        &thrift_format,
+										  &thrift_compact_format, NULL};
 
 /* The first three have always been there. A custom format may have another's name. */
 #define RESERVED_FORMATS 3

@@ -64,6 +64,7 @@ enum Size { SMALL, LARGE = 0x0A, HUGE (deprecated = "yes"), }
 exception Oops { 1: string why = 'it\'s "odd"\n' } (final = "1")
 union Either { 1: i32 number, 2: Oops oops }
 struct Point { 1: double x = 1e-3, 2: double y = 2 }
+struct Unnumbered { string a, i8 b }
 service Shop { oneway void ping(), Point at(1: map<i32, i32> m = {}) throws (1: Oops oops) }
 /* Not a doc */ struct Order {
   /**
@@ -77,7 +78,7 @@ service Shop { oneway void ping(), Point at(1: map<i32, i32> m = {}) throws (1: 
   5: optional Either either
   6: Size other = 10
   7: binary mark = "ab"
-  string unnumbered
+  8: string note
 }
 """
 
@@ -94,16 +95,19 @@ def test_defaults_are_those_of_generated_code(db, protocol):
         "either": None,
         "other": "LARGE",
         "mark": "\\x6162",
-        "unnumbered": None,
+        "note": None,
     }
     assert db.value(BARE, b"\0", schema_id) == expected
-    order = classes["Order"](mark=b"ab", unnumbered="u", either=classes["Either"](oops=classes["Oops"]()))
-    expected |= {"unnumbered": "u", "either": {"oops": {"why": 'it\'s "odd"\n'}}}
+    order = classes["Order"](mark=b"ab", note="u", either=classes["Either"](oops=classes["Oops"]()))
+    expected |= {"note": "u", "either": {"oops": {"why": 'it\'s "odd"\n'}}}
     assert db.value(BARE, serialize(order, protocol), schema_id) == expected
     assert db.value("SELECT schema_registry.thrift_decode('\\x00', %s, 'Point')", schema_id) == {"x": 0.001, "y": 2}
 
-    ours = db.value("SELECT schema_registry.encode(%s, %s)", '{"unnumbered": "u"}', schema_id)
-    assert deserialize(classes["Order"], ours[5:], protocol) == classes["Order"](mark=b"ab", unnumbered="u")
+    old = serialize(classes["Unnumbered"]("a", 2), protocol)
+    assert db.value("SELECT schema_registry.thrift_decode(%s, %s, 'Unnumbered')", old, schema_id) == {"a": "a", "b": 2}
+
+    ours = db.value("SELECT schema_registry.encode(%s, %s)", '{"note": "u"}', schema_id)
+    assert deserialize(classes["Order"], ours[5:], protocol) == classes["Order"](mark=b"ab", note="u")
 
 
 def test_a_file_as_an_editor_saves_it_is_the_same_schema(db):

@@ -112,7 +112,8 @@ read_float(BinaryReader *in, const uint8 *start, Value *out)
 		return binary_fail(in, start, "A float takes 0, 4 or 8 bytes.");
 	if (size > 0)
 		binary_big_endian(in, (int) size, &bits);
-	*out = size == sizeof(float) ? widened_float_value((uint32) bits) : double_value(bits);
+	*out =
+		size == sizeof(float) ? widened_float_value((uint32) bits) : double_value(bits);
 	return true;
 }
 
@@ -140,7 +141,8 @@ read_body(IonReader *reader, const uint8 *start, Value *out)
 		case ION_SYMBOL:
 			return ion_integer(in, false, out) &&
 				   ion_symbol(reader, start,
-							  out->kind == VALUE_INTEGER ? out->natural : PG_UINT64_MAX, out);
+							  out->kind == VALUE_INTEGER ? out->natural : PG_UINT64_MAX,
+							  out);
 		case ION_STRING:
 			return binary_string(in, binary_left(in), out);
 		case ION_CLOB:

@@ -23,7 +23,8 @@ read_groups(BinaryReader *in, const uint8 *start, uint64 *number)
 		if ((byte = binary_take(in, 1)) == NULL)
 			return false;
 		if (*number >> 48 != 0)
-			return binary_fail(in, start, "A length, an id or an exponent is too large.");
+			return binary_fail(in, start,
+							   "A length, an id or an exponent is too large.");
 		*number = *number << 7 | (*byte & 0x7F);
 	} while (*byte < 0x80);
 	return true;
@@ -120,11 +121,13 @@ read_fraction(BinaryReader *in, uint32 *nanos)
 	if (binary_left(in) == 1 && *in->at == 0x80)
 		in->at++;
 	if ((in->at < in->end && *in->at >= 0x80) || !take_small(in, &digits))
-		return binary_fail(in, start, "A fraction of a second is negative or too long.");
+		return binary_fail(in, start,
+						   "A fraction of a second is negative or too long.");
 
 	for (; digits != 0 && exponent < -NANO_DIGITS; exponent++)
 		digits /= 10;
-	for (; digits != 0 && digits < NANOS_PER_SECOND && exponent > -NANO_DIGITS; exponent--)
+	for (; digits != 0 && digits < NANOS_PER_SECOND && exponent > -NANO_DIGITS;
+		 exponent--)
 		digits *= 10;
 	*nanos = (uint32) digits;
 	return digits < NANOS_PER_SECOND ||
@@ -154,7 +157,8 @@ ion_timestamp(BinaryReader *in, Value *out)
 
 	if (!read_signed(in, &offset))
 		return false;
-	for (; count < PARTS && (in->at < in->end || count == PART_YEAR || count == PART_MINUTE);
+	for (; count < PARTS &&
+		   (in->at < in->end || count == PART_YEAR || count == PART_MINUTE);
 		 count++)
 	{
 		if (!ion_natural(in, &parts[count]))
@@ -171,8 +175,9 @@ ion_timestamp(BinaryReader *in, Value *out)
 		parts[PART_SECOND] >= SECS_PER_MINUTE)
 		return binary_fail(in, start, "A timestamp has a part that is out of range.");
 
-	days = date2j((int) parts[PART_YEAR], (int) parts[PART_MONTH], (int) parts[PART_DAY]) -
-		   UNIX_EPOCH_JDATE;
+	days =
+		date2j((int) parts[PART_YEAR], (int) parts[PART_MONTH], (int) parts[PART_DAY]) -
+		UNIX_EPOCH_JDATE;
 	if (count <= PART_HOUR)
 		*out = (Value){.kind = VALUE_DATE, .integer = days};
 	else

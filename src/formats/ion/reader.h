@@ -36,7 +36,8 @@ extern void ion_reset_symbols(IonReader *reader);
 /* Puts a local symbol table, which was found at that place, in force. */
 extern bool ion_use_table(IonReader *reader, const uint8 *at, const Value *table);
 
-extern bool ion_search_symbol(IonReader *reader, const uint8 *at, uint64 id, Value *out);
+extern bool ion_search_symbol(IonReader *reader, const uint8 *at, uint64 id,
+							  Value *out);
 
 static inline bool
 ion_symbol(IonReader *reader, const uint8 *at, uint64 id, Value *out)
@@ -44,7 +45,8 @@ ion_symbol(IonReader *reader, const uint8 *at, uint64 id, Value *out)
 	const SymbolSpan *span = reader->recent;
 	uint64 position = id - span->first_id;
 
-	if (unlikely(position >= span->count || span->symbols[position].kind != VALUE_STRING))
+	if (unlikely(position >= span->count ||
+				 span->symbols[position].kind != VALUE_STRING))
 		return ion_search_symbol(reader, at, id, out);
 	*out = span->symbols[position];
 	return true;

@@ -6,19 +6,18 @@
 
 #include "formats/ion/reader.h"
 
-#define SYMBOL(text) {.kind = VALUE_STRING, .length = sizeof(text) - 1, .bytes = (text)}
+#define SYMBOL(text)                                                                   \
+	{                                                                                  \
+		.kind = VALUE_STRING, .length = sizeof(text) - 1, .bytes = (text)              \
+	}
 
 /* Symbol 0 has no text, and Ion's text form spells it so. */
-static const Value system_symbols[] = {SYMBOL("$0"),
-									   SYMBOL("$ion"),
-									   SYMBOL("$ion_1_0"),
-									   SYMBOL("$ion_symbol_table"),
-									   SYMBOL("name"),
-									   SYMBOL("version"),
-									   SYMBOL("imports"),
-									   SYMBOL("symbols"),
-									   SYMBOL("max_id"),
-									   SYMBOL("$ion_shared_symbol_table")};
+static const Value system_symbols[] = {
+	SYMBOL("$0"),       SYMBOL("$ion"),
+	SYMBOL("$ion_1_0"), SYMBOL("$ion_symbol_table"),
+	SYMBOL("name"),     SYMBOL("version"),
+	SYMBOL("imports"),  SYMBOL("symbols"),
+	SYMBOL("max_id"),   SYMBOL("$ion_shared_symbol_table")};
 static const SymbolSpan system_span = {0, lengthof(system_symbols), system_symbols};
 
 void
@@ -55,9 +54,9 @@ ion_search_symbol(IonReader *reader, const uint8 *at, uint64 id, Value *out)
 		if (out->kind == VALUE_STRING || out->kind == VALUE_NUL_STRING)
 			return true;
 	}
-	return binary_fail(&reader->in, at,
-					   psprintf("No symbol table has the text of symbol " UINT64_FORMAT ".",
-								id));
+	return binary_fail(
+		&reader->in, at,
+		psprintf("No symbol table has the text of symbol " UINT64_FORMAT ".", id));
 }
 
 /* It takes id_count ids, whether it has that many symbols or not. */
@@ -136,9 +135,10 @@ import_table(IonReader *reader, const uint8 *at, const Value *import)
 		 "Ion data imports a symbol table that is not known");
 	failure_detail(reader->in.failure, "It is version " INT64_FORMAT " of table %s.",
 				   version, path_step(name->bytes, name->length) + 1);
-	failure_hint(reader->in.failure,
-				 "Decode it with a schema of format ION that is that table, or has it as "
-				 "a reference.");
+	failure_hint(
+		reader->in.failure,
+		"Decode it with a schema of format ION that is that table, or has it as "
+		"a reference.");
 	return binary_failed_at(&reader->in, at);
 }
 

@@ -108,8 +108,9 @@ parse_table(Lexer *lexer, IonTable *table)
 			return false;
 	}
 	if (!lexer_accept(lexer, "{"))
-		return lexer_expected(lexer, "a shared symbol table, as in " ANNOTATION
-									 "::{name: \"shop\", version: 1, symbols: [\"id\"]}");
+		return lexer_expected(lexer,
+							  "a shared symbol table, as in " ANNOTATION
+							  "::{name: \"shop\", version: 1, symbols: [\"id\"]}");
 	while (!lexer_accept(lexer, "}"))
 	{
 		if (!parse_member(lexer, table) ||

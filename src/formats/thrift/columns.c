@@ -13,10 +13,11 @@ static Oid
 column_type(const ThriftType *type)
 {
 	static const Oid scalars[] = {
-		[THRIFT_BOOL] = BOOLOID,    [THRIFT_I8] = INT2OID,   [THRIFT_I16] = INT2OID,
-		[THRIFT_I32] = INT4OID,     [THRIFT_I64] = INT8OID,  [THRIFT_DOUBLE] = FLOAT8OID,
-		[THRIFT_BINARY] = BYTEAOID, [THRIFT_UUID] = UUIDOID, [THRIFT_STRING] = TEXTOID,
-		[THRIFT_ENUM] = TEXTOID};
+		[THRIFT_BOOL] = BOOLOID,    [THRIFT_I8] = INT2OID,
+		[THRIFT_I16] = INT2OID,     [THRIFT_I32] = INT4OID,
+		[THRIFT_I64] = INT8OID,     [THRIFT_DOUBLE] = FLOAT8OID,
+		[THRIFT_BINARY] = BYTEAOID, [THRIFT_UUID] = UUIDOID,
+		[THRIFT_STRING] = TEXTOID,  [THRIFT_ENUM] = TEXTOID};
 	bool is_array = type->kind == THRIFT_LIST || type->kind == THRIFT_SET;
 	Oid scalar = scalars[is_array ? type->element->kind : type->kind];
 

@@ -61,7 +61,8 @@ compare_symbols(Comparison *comparison, Place place, const ThriftType *reader,
 			report(comparison, place, "ENUM_VALUE_CHANGED",
 				   psprintf("Symbol %s of enum %s is %d for the writer, but %d for the "
 							"reader. Only the number is sent, so keep it.",
-							symbol->name.bytes, reader->name, symbol->id, namesake->id));
+							symbol->name.bytes, reader->name, symbol->id,
+							namesake->id));
 		else if (thrift_find_id(reader, symbol->id) == NULL &&
 				 ++missing <= MAX_SYMBOLS_SHOWN)
 			shown = psprintf("%s%s%s = %d", shown, missing > 1 ? ", " : "",
@@ -148,10 +149,11 @@ compare_structs(Comparison *comparison, const ThriftType *reader,
 	foreach_ptr(ThriftMember, field, writer->is_union ? writer->members : NIL)
 	{
 		if (thrift_find_id(reader, field->id) == NULL)
-			report(comparison, (Place){reader, field}, "MISSING_UNION_BRANCH",
-				   psprintf("The reader's union %s lacks the writer's field %d, \"%s\". "
-							"Give it every field.",
-							reader->name, field->id, field->name.bytes));
+			report(
+				comparison, (Place){reader, field}, "MISSING_UNION_BRANCH",
+				psprintf("The reader's union %s lacks the writer's field %d, \"%s\". "
+						 "Give it every field.",
+						 reader->name, field->id, field->name.bytes));
 	}
 }
 

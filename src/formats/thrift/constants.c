@@ -54,13 +54,15 @@ integer_of(const Literal *literal, const ThriftType *type, int64 *out)
 
 	if (dot != NULL)
 	{
-		const Definition *owner = thrift_find_definition(literal->file, text, dot - text);
+		const Definition *owner =
+			thrift_find_definition(literal->file, text, dot - text);
 
 		if (owner == NULL)
 			return false;
 		type = owner->type;
 	}
-	symbol = type->kind == THRIFT_ENUM ? thrift_find_name(type, name, strlen(name)) : NULL;
+	symbol =
+		type->kind == THRIFT_ENUM ? thrift_find_name(type, name, strlen(name)) : NULL;
 	*out = symbol != NULL ? symbol->id : 0;
 	return symbol != NULL;
 }
@@ -164,7 +166,8 @@ evaluate_struct(Evaluation *state, const Literal *literal, const ThriftType *typ
 	for (int i = 0; i < list_length(literal->items); i += 2)
 	{
 		const Token *key = &((Literal *) list_nth(literal->items, i))->token;
-		const ThriftMember *field = thrift_find_name(type, key->text, strlen(key->text));
+		const ThriftMember *field =
+			thrift_find_name(type, key->text, strlen(key->text));
 
 		if (field == NULL)
 			return lexer_fail(&literal->file->lexer, key->at,
@@ -196,7 +199,8 @@ evaluate_as_written(Evaluation *state, const Literal *literal, const ThriftType 
 
 	/* The compiler takes either sign for what is empty. */
 	if (type->element != NULL)
-		return is_container && (has_braces == (type->key != NULL) || literal->items == NIL)
+		return is_container &&
+					   (has_braces == (type->key != NULL) || literal->items == NIL)
 				   ? evaluate_items(state, literal, type, out)
 				   : misfit(literal, type);
 	return (type->wire == THRIFT_BINARY || type->wire == THRIFT_UUID
@@ -223,7 +227,8 @@ evaluate(Evaluation *state, const Literal *literal, const ThriftType *type, Valu
 					? evaluate(state, named->constant, type, out)
 					: evaluate_as_written(state, literal, type, out);
 	state->depth--;
-	return evaluated && (out->kind != VALUE_STRING || charge(state, literal, out->length));
+	return evaluated &&
+		   (out->kind != VALUE_STRING || charge(state, literal, out->length));
 }
 
 bool

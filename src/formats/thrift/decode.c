@@ -46,7 +46,8 @@ fail_reader(ThriftReader *reader, const char *detail)
 
 /* A view takes any value that may fit its column. */
 static pg_noinline bool
-check_readable(ThriftReader *reader, const ThriftType *written, const ThriftType *wanted)
+check_readable(ThriftReader *reader, const ThriftType *written,
+			   const ThriftType *wanted)
 {
 	if (reader->for_view &&
 		((thrift_is_integer(written->wire) &&
@@ -165,7 +166,8 @@ typedef struct Attendance
 static inline bool
 has_come(const Attendance *attendance, const ThriftMember *field)
 {
-	return attendance->words[field->required_number / 64] >> field->required_number % 64 &
+	return attendance->words[field->required_number / 64] >>
+			   field->required_number % 64 &
 		   1;
 }
 
@@ -176,7 +178,8 @@ fail_missing(ThriftReader *reader, const ThriftType *written,
 	binary_fail(&reader->in, reader->in.at - 1, "A required field is missing.");
 	foreach_ptr(ThriftMember, field, written->members)
 	{
-		if (field->requiredness == REQUIREDNESS_REQUIRED && !has_come(attendance, field))
+		if (field->requiredness == REQUIREDNESS_REQUIRED &&
+			!has_come(attendance, field))
 			return binary_failed_in(&reader->in, &field->name);
 	}
 	return false;
@@ -195,7 +198,8 @@ check_resolved(ThriftReader *reader, const ThriftType *wanted, const Value *fiel
 
 		present += kind != VALUE_ABSENT;
 		if (field->requiredness == REQUIREDNESS_REQUIRED && kind == VALUE_NULL)
-			return fail_reader(reader, "The reader requires a field that is missing.") ||
+			return fail_reader(reader,
+							   "The reader requires a field that is missing.") ||
 				   binary_failed_in(&reader->in, &field->name);
 	}
 	return !wanted->is_union || (present == known && known <= 1) ||
@@ -227,7 +231,8 @@ read_fields(ThriftReader *reader, const ThriftType *written, const ThriftType *w
 		}
 
 		++*known;
-		if (source->requiredness == REQUIREDNESS_REQUIRED && !has_come(attendance, source))
+		if (source->requiredness == REQUIREDNESS_REQUIRED &&
+			!has_come(attendance, source))
 		{
 			attendance->words[source->required_number / 64] |=
 				UINT64CONST(1) << source->required_number % 64;
@@ -239,7 +244,8 @@ read_fields(ThriftReader *reader, const ThriftType *written, const ThriftType *w
 		else if (unlikely(target == NULL))
 			was_read = protocol_skip(reader, kind);
 		else
-			was_read = read_value(reader, source->type, target->type, &fields[target->slot]);
+			was_read =
+				read_value(reader, source->type, target->type, &fields[target->slot]);
 		if (!was_read)
 			return binary_failed_in(&reader->in, &(target ? target : source)->name);
 	}
@@ -320,7 +326,8 @@ thrift_decode(const void *opaque, const Payload *payload, Tape *tape, Value *out
 	ThriftReader reader;
 
 	/* A sink's type also says what its bare payloads are. */
-	if (plan->shown != NULL && !body.envelope.confluent && body.envelope.type_name == NULL)
+	if (plan->shown != NULL && !body.envelope.confluent &&
+		body.envelope.type_name == NULL)
 		written = thrift_find_struct(plan->writer, plan->shown->name);
 	if (written == NULL)
 		written = thrift_open_payload(plan->writer, payload, &body, failure);
@@ -339,8 +346,8 @@ thrift_sent_type(const void *opaque, const Payload *payload, const Value *value)
 {
 	Failure failure;
 	Payload body;
-	const ThriftType *written =
-		thrift_open_payload(((const ThriftPlan *) opaque)->writer, payload, &body, &failure);
+	const ThriftType *written = thrift_open_payload(
+		((const ThriftPlan *) opaque)->writer, payload, &body, &failure);
 
 	return written != NULL ? written->name : NULL;
 }

@@ -142,7 +142,8 @@ write_list(Encoder *encoder, const ThriftType *type, const JsonbValue *value, in
 	if (!input_is_array(value))
 		return fail_expected(encoder->failure, "an array", value);
 	count = input_elements(value, &items);
-	write_byte(encoder, encoder->compact ? Min(count, COMPACT_LONG_LIST) << 4 | code : code);
+	write_byte(encoder,
+			   encoder->compact ? Min(count, COMPACT_LONG_LIST) << 4 | code : code);
 	if (!encoder->compact || count >= COMPACT_LONG_LIST)
 		write_size(encoder, count);
 	for (uint32 i = 0; i < count; i++)
@@ -282,7 +283,8 @@ write_struct(Encoder *encoder, const ThriftType *type, const JsonbValue *value,
 		if (given->type == jbvNull)
 			fail(encoder->failure, ERRCODE_INVALID_PARAMETER_VALUE,
 				 "required field is missing");
-		if (given->type == jbvNull || !write_field(encoder, field, last_id, given, depth))
+		if (given->type == jbvNull ||
+			!write_field(encoder, field, last_id, given, depth))
 			return failure_in_field(encoder->failure, field->name.bytes,
 									field->name.length);
 		last_id = field->id;
@@ -293,7 +295,8 @@ write_struct(Encoder *encoder, const ThriftType *type, const JsonbValue *value,
 }
 
 static bool
-write_value(Encoder *encoder, const ThriftType *type, const JsonbValue *value, int depth)
+write_value(Encoder *encoder, const ThriftType *type, const JsonbValue *value,
+			int depth)
 {
 	CHECK_FOR_INTERRUPTS();
 	if ((Size) encoder->out->len > MAX_RESULT_BYTES)
@@ -306,15 +309,17 @@ write_value(Encoder *encoder, const ThriftType *type, const JsonbValue *value, i
 		return fail_too_deep(encoder->failure);
 	if (type->kind == THRIFT_STRUCT)
 		return write_struct(encoder, type, value, depth);
-	return (type->kind == THRIFT_MAP ? write_map : write_list)(encoder, type, value, depth);
+	return (type->kind == THRIFT_MAP ? write_map : write_list)(encoder, type, value,
+															   depth);
 }
 
 bool
-thrift_encode(void *opaque, const Jsonb *value, const Envelope *envelope, StringInfo out,
-			  Failure *failure)
+thrift_encode(void *opaque, const Jsonb *value, const Envelope *envelope,
+			  StringInfo out, Failure *failure)
 {
 	const ThriftSchema *schema = opaque;
-	const ThriftType *type = thrift_require_struct(schema, envelope->type_name, failure);
+	const ThriftType *type =
+		thrift_require_struct(schema, envelope->type_name, failure);
 	Encoder encoder = {.compact = schema->compact, .out = out, .failure = failure};
 	JsonbValue root;
 

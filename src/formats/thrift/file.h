@@ -40,7 +40,6 @@ typedef struct ThriftFile
 	HTAB *names;
 } ThriftFile;
 
-
 static inline bool
 thrift_within_depth(const ThriftFile *file, int depth)
 {

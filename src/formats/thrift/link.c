@@ -181,7 +181,8 @@ thrift_parse(const SchemaSource *source, Failure *failure)
 		file = open_file(names, reference->name, reference->text, failure);
 		if (!thrift_parse_file(file) || !link_file(file, &structs, &room))
 			return NULL;
-		*lookup_slot(names, NULL, reference->name, (int) strlen(reference->name)) = file;
+		*lookup_slot(names, NULL, reference->name, (int) strlen(reference->name)) =
+			file;
 	}
 	file = open_file(names, NULL, source->text, failure);
 	if (file->lexer.token.kind == TOKEN_END)

@@ -207,7 +207,8 @@ parse_symbol(ThriftFile *file, ThriftType *type, int64 *last)
 		lexer_take(lexer);
 	}
 	else if (++*last > PG_INT32_MAX)
-		return lexer_fail(lexer, name.at, "The symbol's number does not fit in 32 bits");
+		return lexer_fail(lexer, name.at,
+						  "The symbol's number does not fit in 32 bits");
 	return add_member(file, type, &name, (ThriftMember){.id = (int32) *last});
 }
 

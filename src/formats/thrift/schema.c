@@ -50,9 +50,11 @@ thrift_require_struct(const ThriftSchema *schema, const char *name, Failure *fai
 	const ThriftType *found = thrift_find_struct(schema, name);
 
 	if (found == NULL && name == NULL)
-		fail(failure, ERRCODE_INVALID_PARAMETER_VALUE, "Thrift schema declares no struct");
+		fail(failure, ERRCODE_INVALID_PARAMETER_VALUE,
+			 "Thrift schema declares no struct");
 	else if (found == NULL)
-		fail(failure, ERRCODE_INVALID_PARAMETER_VALUE, "Thrift schema has no struct \"%s\"", name);
+		fail(failure, ERRCODE_INVALID_PARAMETER_VALUE,
+			 "Thrift schema has no struct \"%s\"", name);
 	return found;
 }
 
@@ -77,8 +79,8 @@ append_type(StringInfo text, const ThriftType *type)
 		appendStringInfoString(text, "...");
 		return;
 	}
-	appendStringInfoString(text,
-						   type->name != NULL ? type->name : thrift_kind_name(type->kind));
+	appendStringInfoString(text, type->name != NULL ? type->name
+													: thrift_kind_name(type->kind));
 	if (type->element == NULL)
 		return;
 	appendStringInfoChar(text, '<');
