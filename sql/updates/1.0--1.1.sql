@@ -5,6 +5,7 @@ DROP FUNCTION schema_registry._rest_get_schema, schema_registry._rest_get_versio
     schema_registry._rest_list_schemas, schema_registry._rest_register;
 DROP FUNCTION schema_registry._view_columns, schema_registry._view_query;
 
+-- @include sql/schema/61_console_types.sql
 -- @include sql/schema/70_kafka_schema.sql
 -- @include sql/schema/71_sinks.sql
 -- @include sql/schema/76_relays.sql

@@ -11,6 +11,9 @@
 #include "programs/gateway/options.h"
 #include "programs/gateway/pool.h"
 
+/* The longest that the console may read for. */
+#define CONSOLE_READ_SECONDS 10
+
 /* A write may wait long for the registry's lock, so writers get half of the pool. */
 static sem_t writers;
 
@@ -21,12 +24,16 @@ static sem_t writers;
 static sem_t large_reads;
 static sem_t large_writes;
 
+/* The console scans tables, so it gets a quarter of the pool. */
+static sem_t console_calls;
+
 void
 call_init(void)
 {
 	sem_init(&writers, 0, Max(options.pool_size / 2, 1));
 	sem_init(&large_reads, 0, 1);
 	sem_init(&large_writes, 0, 1);
+	sem_init(&console_calls, 0, Max(options.pool_size / 4, 1));
 }
 
 /*
@@ -111,12 +118,31 @@ call_as_fetch(Request *request)
 	arguments_free(&arguments);
 }
 
+static void
+call_for_console(Request *request)
+{
+	bool writes = request->route->kind == ROUTE_WRITE;
+
+	if (!gate_enter(&console_calls, request->deadline))
+	{
+		reply_error(&request->reply, ERROR_TIMEOUT,
+					"the console's other queries did not finish in time");
+		return;
+	}
+	if (!writes)
+		request->deadline = Min(request->deadline, clock_now() + CONSOLE_READ_SECONDS);
+	call(request, writes ? ACCESS_WRITE : ACCESS_READ_ONLY);
+	sem_post(&console_calls);
+}
+
 void
 call_route(Request *request)
 {
 	request->deadline = clock_now() + options.database_timeout;
 
-	if (request->route->kind == ROUTE_WRITE)
+	if (request->route->console)
+		call_for_console(request);
+	else if (request->route->kind == ROUTE_WRITE)
 		call_as_writer(request);
 	else if (request->route->kind == ROUTE_FETCH)
 		call_as_fetch(request);

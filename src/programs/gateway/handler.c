@@ -7,6 +7,7 @@
 #include "programs/common/monitor.h"
 #include "programs/common/prometheus.h"
 #include "programs/gateway/call.h"
+#include "programs/gateway/console.h"
 #include "programs/gateway/handler.h"
 #include "programs/gateway/media.h"
 #include "programs/gateway/metrics.h"
@@ -72,13 +73,14 @@ negotiate(Request *request)
 bool
 handler_admit(Request *request)
 {
-	if (!find_route(request))
+	if (!find_route(request) || !console_admit(request))
 		return false;
 
 	/* Monitors have no login. */
 	if (request->route->kind == ROUTE_HEALTH || request->route->kind == ROUTE_METRICS)
 		return true;
-	return (!options.auth || read_credentials(request)) && negotiate(request);
+	return (!options.auth || read_credentials(request)) &&
+		   (request->route->kind == ROUTE_PAGE || negotiate(request));
 }
 
 static bool
@@ -111,6 +113,9 @@ handler_answer(Request *request)
 		case ROUTE_METRICS:
 			request->media_type = PROMETHEUS_MEDIA_TYPE;
 			reply_set(&request->reply, MHD_HTTP_OK, metrics_text());
+			break;
+		case ROUTE_PAGE:
+			console_serve_file(request);
 			break;
 	}
 }

@@ -29,6 +29,9 @@
 static void
 check_exposure(void)
 {
+	if (options.console && !options.auth)
+		pg_fatal("%s is not a loopback address, so --console needs --auth",
+				 options.listen);
 	if (!options.auth && !options.allow_anonymous)
 	{
 		pg_log_error("%s is not a loopback address, and --auth is not given",

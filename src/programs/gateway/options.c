@@ -7,6 +7,7 @@
 #include "common/logging.h"
 
 #include "programs/common/command_line.h"
+#include "programs/gateway/console.h"
 #include "programs/gateway/options.h"
 
 #define PROGRAM_NAME "schema-registry-gateway"
@@ -26,6 +27,7 @@ static const Option known[] = {
 	 .flag = &options.auth},
 	{"allow-anonymous", NULL, "serve beyond loopback without --auth",
 	 .flag = &options.allow_anonymous},
+	{"console", NULL, "serve the web console at /console", .flag = &options.console},
 	{"tls-cert", "FILE", "serve HTTPS with this PEM certificate chain",
 	 .text = &options.tls_cert},
 	{"tls-key", "FILE", "the certificate's PEM private key", .text = &options.tls_key},
@@ -55,4 +57,9 @@ options_parse(int argc, char **argv)
 		pg_fatal("--tls-cert and --tls-key must be given together");
 	if (options.auth && options.allow_anonymous)
 		pg_fatal("--auth and --allow-anonymous cannot be used together");
+	if (options.console && options.pool_size < 2)
+		pg_fatal("--console needs a --pool-size of at least 2");
+	if (options.console && !console_is_built)
+		pg_fatal(
+			"this gateway was built without the console; use make with_console=yes");
 }

@@ -13,6 +13,7 @@ typedef struct Options
 	Database database;
 	bool auth;
 	bool allow_anonymous;
+	bool console;
 	const char *tls_cert; /* a path, or NULL */
 	const char *tls_key;
 	int max_clients;

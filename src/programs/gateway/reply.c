@@ -17,6 +17,7 @@ reply_set(Reply *reply, unsigned status, char *body)
 	reply->status = status;
 	reply->error = 0;
 	reply->body = body;
+	reply->gzip_size = 0;
 }
 
 bool

@@ -45,10 +45,11 @@ typedef enum ErrorCode
 
 typedef struct Reply
 {
-	unsigned status; /* 0 until there is an answer */
-	ErrorCode error; /* or 0 */
-	char *body;      /* from malloc */
-	char *warning;   /* likewise, or NULL: printable ASCII without quotes */
+	unsigned status;  /* 0 until there is an answer */
+	ErrorCode error;  /* or 0 */
+	char *body;       /* from malloc */
+	size_t gzip_size; /* of a body that is compressed; otherwise 0 */
+	char *warning;    /* from malloc, or NULL: printable ASCII without quotes */
 } Reply;
 
 /* Takes over body. */

@@ -1,6 +1,6 @@
 /*
  * routes.c
- *		The table of routes. Their functions are in sql/functions/8*_rest_*.sql.
+ *		The table of routes. Their functions are in sql/functions/8*.sql.
  */
 #include "postgres_fe.h"
 
@@ -26,6 +26,12 @@
 #define CONFIG_BODY {ARGUMENT_BODY_OBJECT, NULL}
 #define MODE_BODY {ARGUMENT_BODY_TEXT, "mode", .if_missing = ""}
 #define FIND_TAGS {ARGUMENT_LIST, "findTags", .added = true}
+#define MEMBER(kind, name) {ARGUMENT_BODY_##kind, name}
+#define DRAFT \
+	MEMBER(TEXT, "subject"), MEMBER(TEXT, "schema"), MEMBER(TEXT, "format"), \
+	MEMBER(ARRAY, "refs")
+#define CONSOLE(kind, name, ...) \
+	{"POST", "/console/api/" name, "_console_" name, {__VA_ARGS__}, kind, .console = true}
 
 static const Route routes[] = {
 	{"GET", "/schemas/ids/{id}", "_rest_get_schema",
@@ -108,6 +114,30 @@ static const Route routes[] = {
 
 	{"GET", "/health", "_rest_root", .kind = ROUTE_HEALTH, .any_query = true},
 	{"GET", "/metrics", .kind = ROUTE_METRICS},
+
+	{"GET", "/console", .kind = ROUTE_PAGE, .console = true},
+	{"GET", "/console/{file}", .kind = ROUTE_PAGE, .console = true},
+	CONSOLE(ROUTE_READ, "session"),
+	CONSOLE(ROUTE_READ, "subjects",
+			MEMBER(TEXT, "search"), MEMBER(TEXT, "after"), MEMBER(BOOLEAN, "deleted")),
+	CONSOLE(ROUTE_READ, "find_fields", MEMBER(TEXT, "search"), MEMBER(TEXT, "after")),
+	CONSOLE(ROUTE_READ, "subject", MEMBER(TEXT, "subject")),
+	CONSOLE(ROUTE_READ, "version", MEMBER(TEXT, "subject"), MEMBER(INTEGER, "version")),
+	CONSOLE(ROUTE_READ, "fields",
+			MEMBER(INTEGER, "id"), MEMBER(TEXT, "search"), MEMBER(INTEGER, "after")),
+	CONSOLE(ROUTE_READ, "diff", MEMBER(INTEGER, "old"), MEMBER(INTEGER, "new")),
+	CONSOLE(ROUTE_READ, "dependents", MEMBER(TEXT, "subject"), MEMBER(INTEGER, "version")),
+	CONSOLE(ROUTE_READ, "check", DRAFT),
+	CONSOLE(ROUTE_READ, "tables"),
+	CONSOLE(ROUTE_READ, "events",
+			MEMBER(TEXT, "table"), MEMBER(OBJECT, "filter"), MEMBER(ARRAY, "after")),
+	CONSOLE(ROUTE_READ, "usage", MEMBER(TEXT, "table")),
+	CONSOLE(ROUTE_READ, "inspect", MEMBER(TEXT, "text"), MEMBER(TEXT, "encoding")),
+	CONSOLE(ROUTE_READ, "sinks"),
+	CONSOLE(ROUTE_WRITE, "register", DRAFT),
+	CONSOLE(ROUTE_WRITE, "change",
+			MEMBER(TEXT, "action"), MEMBER(TEXT, "name"), MEMBER(TEXT, "setting"),
+			MEMBER(INTEGER, "version"), MEMBER(BOOLEAN, "permanent")),
 };
 
 /* clang-format on */

@@ -50,7 +50,8 @@ typedef enum RouteKind
 	ROUTE_FETCH, /* a read that batch.c may answer */
 	ROUTE_WRITE,
 	ROUTE_HEALTH,
-	ROUTE_METRICS
+	ROUTE_METRICS,
+	ROUTE_PAGE /* a file of the console */
 } RouteKind;
 
 typedef struct Route
@@ -66,6 +67,7 @@ typedef struct Route
 
 	RouteKind kind;
 	bool any_query; /* no parameter could change the answer */
+	bool console;   /* served only with --console */
 } Route;
 
 /* NULL if there is none. HEAD finds what GET does. */

@@ -19,6 +19,7 @@
 #include "programs/common/log.h"
 #include "programs/gateway/body.h"
 #include "programs/gateway/clients.h"
+#include "programs/gateway/console.h"
 #include "programs/gateway/handler.h"
 #include "programs/gateway/media.h"
 #include "programs/gateway/metrics.h"
@@ -65,6 +66,8 @@ add_headers(struct MHD_Response *response, const Request *request)
 	if (status != MHD_HTTP_NO_CONTENT)
 		MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
 								request->media_type);
+	if (request->route != NULL && request->route->console)
+		console_add_headers(response, request);
 	if (stopping)
 		MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
 	if (request->reply.warning != NULL)
@@ -100,8 +103,9 @@ send_reply(Request *request)
 
 	if (reply->body == NULL)
 		return MHD_NO;
-	response = MHD_create_response_from_buffer(strlen(reply->body), reply->body,
-											   MHD_RESPMEM_PERSISTENT);
+	response = MHD_create_response_from_buffer(
+		reply->gzip_size > 0 ? reply->gzip_size : strlen(reply->body), reply->body,
+		MHD_RESPMEM_PERSISTENT);
 	if (response == NULL)
 		return MHD_NO;
 
