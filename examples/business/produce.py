@@ -1,14 +1,17 @@
 #!/usr/bin/python3
 """Sends events to the topic "business", encoded by Apache Avro's Python library.
 
-Usage: produce.py BROKERS FIRST_SCHEMA_ID SECOND_SCHEMA_ID [NAME...]
+Usage: produce.py BROKERS FIRST_SCHEMA_ID SECOND_SCHEMA_ID [NAME... | --forever]
 
 It sends a business of each NAME. Without any, it sends the demo's events, and one that is cut short.
+With --forever, it keeps sending some of those.
 """
 
 import io
+import random
 import struct
 import sys
+import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -55,7 +58,9 @@ if len(sys.argv) < 4:
     sys.exit(__doc__)
 brokers, first_id, second_id, *names = sys.argv[1:]
 
-if names:
+forever = names == ["--forever"]
+
+if names and not forever:
     own = [{"name": name, "updated_at": datetime.now(UTC), "country": "", "customers": []} for name in names]
     messages = list(serialize("business-2.avsc", second_id, own))
 else:
@@ -64,6 +69,10 @@ else:
     messages += serialize("business-2.avsc", second_id, SECOND_VERSION)
 
 producer = Producer({"bootstrap.servers": brokers})
+while forever:
+    producer.produce("business", random.choices(messages, weights=[10, 10, 1, 40])[0], partition=0)
+    producer.poll(0)
+    time.sleep(0.3)
 for message in messages:
     producer.produce("business", message, partition=0)
 if producer.flush(30) != 0:

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from support.browser import running_browser
 from support.cluster import running_cluster
 from support.gateway import running_gateway
 from support.registry import Registry, ref
@@ -81,6 +80,8 @@ def gateway(cluster, shop):
 
 @pytest.fixture(scope="session")
 def chromium():
+    from support.browser import running_browser  # the tests of routes need no Selenium
+
     with running_browser() as browser:
         yield browser
 
