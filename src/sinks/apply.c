@@ -284,8 +284,11 @@ write_part(Batch *batch)
 static void
 apply_batch(Batch *batch)
 {
-	batch->part_memory = AllocSetContextCreate(CurrentMemoryContext, "sink rows",
-											   ALLOCSET_DEFAULT_SIZES);
+	/* A reset keeps the first block, so later parts do not fault their pages in anew.
+	 */
+	batch->part_memory = AllocSetContextCreate(
+		CurrentMemoryContext, "sink rows", PART_BYTES(batch->sink) / 2,
+		ALLOCSET_DEFAULT_INITSIZE, ALLOCSET_DEFAULT_MAXSIZE);
 	batch->try_memory = AllocSetContextCreate(CurrentMemoryContext, "sink errors",
 											  ALLOCSET_SMALL_SIZES);
 	batch->changes = palloc(sizeof(Change) * PART_CHANGES);

@@ -251,6 +251,39 @@ def test_a_table_without_a_key_gets_a_clear_reason(broker, db, registry, source)
     assert "key" in db.value("SELECT reason FROM copy_rejects")
 
 
+def test_another_primary_key_gets_a_clear_reason(broker, db, registry, source):
+    source.db.execute("CREATE TABLE notes (id int PRIMARY KEY, n int); INSERT INTO notes VALUES (1, 1)")
+    with source.captured(["notes"]):
+        registry.set_compatibility(None, "NONE")
+        source.db.execute("ALTER TABLE notes DROP CONSTRAINT notes_pkey, ADD PRIMARY KEY (id, n)")
+        copy_table(registry, source, "notes")
+        source.wait_until_sent()
+        run_sinks(broker, db.info.dbname)
+        source.db.execute("INSERT INTO notes VALUES (1, 2)")
+        source.wait_until_sent()
+
+    run_sinks(broker, db.info.dbname)
+    assert db.rows("SELECT id, n FROM copy") == [(1, 1)]
+    assert "key's schema" in db.value("SELECT reason FROM copy_rejects")
+
+
+def test_a_rejected_update_shows_as_stale_until_it_is_replayed(broker, db, registry, source):
+    source.db.execute("CREATE TABLE notes (id int PRIMARY KEY, n int); INSERT INTO notes VALUES (1, 1)")
+    with source.captured(["notes"]):
+        source.db.execute("UPDATE notes SET n = 2")
+        source.wait_until_sent()
+
+    db.execute("CREATE TABLE copy (id int PRIMARY KEY, n int CONSTRAINT small CHECK (n < 2))")
+    copy_table(registry, source, "notes")
+    run_sinks(broker, db.info.dbname)
+    assert "stale" in db.value("SELECT error FROM schema_registry.sink_status")
+
+    db.execute("ALTER TABLE copy DROP CONSTRAINT small")
+    assert registry.replay_rejects("copy") == 1
+    assert db.value("SELECT error FROM schema_registry.sink_status") is None
+    assert_copied(source, "notes", db)
+
+
 def test_one_pattern_copies_200_tables(broker, db, registry, source):
     tables = [f"table_{n}" for n in range(200)]
     for table in tables:

@@ -11,7 +11,10 @@
 #include "programs/kafka/consumer.h"
 #include "programs/kafka/options.h"
 
-#define BATCH_RECORDS 10000
+#define FIRST_BATCH_RECORDS 12500
+#define MIN_BATCH_RECORDS 10
+#define MAX_BATCH_RECORDS 50000
+#define SLOW_BATCH_SECONDS 2.0
 #define BATCH_BYTES (8 * 1024 * 1024)
 #define RETRY_SECONDS 1.0
 #define SEEK_TIMEOUT_MS 2000
@@ -113,6 +116,7 @@ consumer_open(Consumer *consumer, const char *group, char *problem)
 	rd_kafka_conf_t *conf = client_conf(&consumer->client, default_settings);
 
 	consumer->client.owner = consumer;
+	consumer->batch_records = FIRST_BATCH_RECORDS;
 	client_set(conf, fixed_settings);
 	rd_kafka_conf_set(conf, "group.id", group, NULL, 0);
 	rd_kafka_conf_set_rebalance_cb(conf, on_rebalance);
@@ -335,8 +339,18 @@ accept_event(Consumer *consumer, const rd_kafka_message_t *event, char *problem)
 bool
 consumer_full(const Consumer *consumer)
 {
-	return consumer->fetching && (consumer->partitions.record_count >= BATCH_RECORDS ||
-								  consumer->partitions.bytes >= BATCH_BYTES);
+	return consumer->fetching &&
+		   (consumer->partitions.record_count >= consumer->batch_records ||
+			consumer->partitions.bytes >= BATCH_BYTES);
+}
+
+void
+consumer_pace(Consumer *consumer, int records, double seconds, bool written)
+{
+	if (!written || seconds > SLOW_BATCH_SECONDS)
+		consumer->batch_records = Max(records / 4, MIN_BATCH_RECORDS);
+	else if (seconds < SLOW_BATCH_SECONDS / 4)
+		consumer->batch_records = Min(consumer->batch_records * 2, MAX_BATCH_RECORDS);
 }
 
 bool

@@ -18,6 +18,7 @@ typedef struct Consumer
 	PartitionList *share;  /* ours to read, sorted; NULL until the group has said */
 	bool fetching;         /* until consumer_halt(), which a new share implies */
 	Partitions partitions; /* what was last claimed of the share */
+	int batch_records;     /* see consumer_pace() */
 	int64 unannounced;     /* bytes taken since the fetchers were last woken */
 } Consumer;
 
@@ -35,6 +36,13 @@ extern void consumer_halt(Consumer *consumer);
 
 /* Whether a batch's worth of records is held. */
 extern bool consumer_full(const Consumer *consumer);
+
+/*
+ * Sizes the next batches by how a write went. Large ones are cheaper, but a slow table
+ * must not hold its locks for long, nor run into statement_timeout for ever.
+ */
+extern void consumer_pace(Consumer *consumer, int records, double seconds,
+						  bool written);
 
 /*
  * Moves what has arrived into the partitions until they are full, and answers the

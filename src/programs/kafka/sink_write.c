@@ -39,6 +39,7 @@ typedef struct Batch
 	StringInfoData next;
 	StringInfoData ends;
 	StringInfoData records;
+	int record_count;
 
 	/* What the other registry lacked before this write, and after it. Or NULL. */
 	char *absent;
@@ -67,6 +68,7 @@ take_batch(Consumer *consumer, Partition *first)
 		array_add_number(&batch.from, partition->stored);
 		array_add_number(&batch.next, partition->position);
 		array_add_number(&batch.ends, consumer_end_offset(consumer, partition));
+		batch.record_count += partition->record_count;
 		partition_take(all, partition, &batch.records);
 
 		if (partition->absent != NULL)
@@ -106,8 +108,13 @@ send_batch(Sink *sink, const Batch *batch)
 							options.registry != NULL ? absent : NULL};
 	int lengths[lengthof(values)] = {[7] = batch->records.len};
 	int formats[lengthof(values)] = {[7] = 1};
+	double started = clock_now();
+	PGresult *result =
+		sink_call(sink, WRITE, lengthof(values), values, lengths, formats);
 
-	return sink_call(sink, WRITE, lengthof(values), values, lengths, formats);
+	consumer_pace(&sink->consumer, batch->record_count, clock_now() - started,
+				  result != NULL);
+	return result;
 }
 
 /* Asks --registry for what a partition waits for. False if that stops the sink. */

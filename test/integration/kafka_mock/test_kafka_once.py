@@ -60,6 +60,20 @@ def test_programs_that_race_write_each_record_once(db, kafka, arguments):
     assert sorted(map(int, values(db))) == list(range(60_000))
 
 
+def test_batches_shrink_until_they_no_longer_time_out(db, kafka, arguments):
+    kafka.produce("t", [b"%d" % n for n in range(400)])
+    create_sink(db)
+    db.execute(
+        """CREATE FUNCTION time_out() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+               IF count(*) > 150 FROM added THEN RAISE query_canceled; END IF;
+               RETURN NULL;
+           END $$;
+           CREATE TRIGGER slow AFTER INSERT ON s REFERENCING NEW TABLE added EXECUTE FUNCTION time_out()"""
+    )
+    catch_up(*arguments)
+    assert list(map(int, values(db))) == list(range(400))
+
+
 def test_latest_is_resolved_once_and_later_topics_start_at_their_beginning(db, kafka, arguments):
     kafka.produce("t1", [b"old"])
     create_sink(db, "{^t[0-9]$}", ", start => 'latest'")
