@@ -83,6 +83,8 @@ export interface Finding {
 export interface Verdict {
   conflicts: (Finding & { version: number | null; direction: string | null })[];
   advice: (Finding & { severity: string })[];
+  /** The versions whose events the draft cannot read, under any level. */
+  unreadable: number[];
   is_new: boolean;
   is_first: boolean;
   level: string;

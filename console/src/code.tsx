@@ -35,6 +35,9 @@ const theme = EditorView.theme({
   "& .cm-button": { background: "var(--surface)" },
   "& .cm-textfield": { background: "var(--surface)" },
   "& .cm-collapsedLines": { background: "var(--page)", color: "var(--muted)" },
+  "& .cm-collapsedLines:before, & .cm-collapsedLines:after": { content: "none" },
+  "&.cm-merge-a .cm-changedText": { background: "color-mix(in srgb, var(--bad) 20%, transparent)" },
+  "&.cm-merge-b .cm-changedText": { background: "color-mix(in srgb, var(--good) 20%, transparent)" },
   "& .cm-placeholder": { color: "var(--muted)" },
 });
 

@@ -21,27 +21,31 @@ export function looksLikeJson(text: string): boolean {
 
 const LINE_WIDTH = 72;
 
-/** Indents JSON, and keeps what is short on one line. JSON.parse would round numbers and move keys. */
+/** Indents JSON, and keeps what is short on one line. JSON.stringify would round numbers and move keys. */
 export function indented(text: string): string {
-  if (!looksLikeJson(text)) return text;
-  const open: { start: string; items: string[]; item: string }[] = [{ start: "", items: [], item: "" }];
-
-  for (const [token] of text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{},:]|[^\s[\]{},:"]+/g)) {
-    const inner = open.at(-1);
-    const outer = open.at(-2);
-    if (!inner) return text;
-    if (token === "{" || token === "[") open.push({ start: token, items: [], item: "" });
-    else if (token === ",") inner.items.push(inner.item);
-    else if (token === "}" || token === "]") {
-      if (!outer) return text;
-      const items = inner.item ? [...inner.items, inner.item] : inner.items;
-      const line = items.join(", ");
-      const margin = `\n${"  ".repeat(open.length - 2)}`;
-      const body = line.length <= LINE_WIDTH ? line : `${margin}  ${items.join(`,${margin}  `)}${margin}`;
-      outer.item += inner.start + body + token;
-      open.pop();
-    } else inner.item += token === ":" ? ": " : token;
-    if (token === ",") inner.item = "";
+  try {
+    JSON.parse(text);
+  } catch {
+    return text;
   }
-  return open.length === 1 && open[0]?.items.length === 0 ? open[0].item : text;
+  const tokens = text.match(/"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}:]|[^\s[\]{},:"]+/g) ?? [];
+  let at = 0;
+
+  const value = (margin: string): string => {
+    const first = tokens[at++] ?? "";
+    if (tokens[at] === ":") {
+      at++;
+      return `${first}: ${value(margin)}`;
+    }
+    if (first !== "{" && first !== "[") return first;
+
+    const inner = `${margin}  `;
+    const items = [];
+    while (tokens[at] !== "}" && tokens[at] !== "]") items.push(value(inner));
+    const line = items.join(", ");
+    return (
+      first + (line.length <= LINE_WIDTH ? line : inner + items.join(`,${inner}`) + margin) + tokens[at++]
+    );
+  };
+  return value("\n");
 }

@@ -154,7 +154,7 @@ $$;
 COMMENT ON FUNCTION schema_registry._console_dependents IS 'internal: what relies on a subject, or on one of its versions';
 
 -- avro_lint is in the extension's own schema, and takes only schemas that stand alone.
-CREATE OR REPLACE FUNCTION schema_registry._console_lint(subject text, schema text) RETURNS json
+CREATE OR REPLACE FUNCTION schema_registry._console_lint(subject text, candidate schema_registry.schemas) RETURNS json
 LANGUAGE plpgsql STABLE SET search_path = schema_registry, pg_temp AS $$
 DECLARE
     previous text := (SELECT get_schema(id, resolved => true) FROM _latest_schema(subject) WHERE format = 'AVRO');
@@ -163,22 +163,36 @@ BEGIN
     EXECUTE (SELECT format('SELECT json_agg(l) FROM (SELECT * FROM %s.avro_lint($1::%1$s.avro_schema, $2::%1$s.avro_schema) LIMIT 100) l',
                            extnamespace::regnamespace)
              FROM pg_extension WHERE extname = 'schema_registry')
-    INTO advice USING schema, previous;
+    INTO advice USING _print(candidate, 'resolved'), previous;
     RETURN advice;
 EXCEPTION WHEN invalid_text_representation THEN
-    RETURN NULL;
+    RETURN NULL;  -- an imported schema, with a flaw that avro_schema refuses
 END
 $$;
 COMMENT ON FUNCTION schema_registry._console_lint IS 'internal: advice on a new version of an Avro subject, or NULL';
 
+CREATE OR REPLACE FUNCTION schema_registry._conflicts_under(
+    subject text, candidate schema_registry.schemas, only_version integer, level text)
+RETURNS TABLE (version integer, direction text, path text, rule text, message text)
+AS 'MODULE_PATHNAME', 'registry_conflicts' LANGUAGE c STABLE STRICT PARALLEL SAFE ROWS 5;
+COMMENT ON FUNCTION schema_registry._conflicts_under IS 'internal: as _conflicts, but under another level than the subject''s';
+
+-- Stored events may be of any version, whichever the subject's level compares with.
 CREATE OR REPLACE FUNCTION schema_registry._console_check(subject text, schema text, format text, refs jsonb) RETURNS json
-LANGUAGE sql STABLE SET search_path = schema_registry, pg_temp AS $$
-    SELECT json_build_object(
+LANGUAGE plpgsql STABLE SET search_path = schema_registry, pg_temp AS $$
+DECLARE
+    stored text := _subject(subject);
+    candidate schemas := _proposed_if_new(stored, schema, format, refs);
+BEGIN
+    RETURN json_build_object(
         'conflicts', ARRAY(SELECT to_json(c) FROM check_compatibility(subject, schema, format, refs) c LIMIT 100),
-        'is_new', (_proposed_if_new(_subject(subject), schema, format, refs)).format IS NOT NULL,
-        'is_first', (_latest_schema(_subject(subject))).id IS NULL,
-        'level', get_compatibility(subject),
-        'advice', coalesce(CASE WHEN format = 'AVRO' THEN _console_lint(_subject(subject), schema) END, '[]'))
+        'unreadable', CASE WHEN candidate.format IS NULL THEN '{}' ELSE ARRAY(
+            SELECT DISTINCT version FROM _conflicts_under(stored, candidate, 0, 'BACKWARD_TRANSITIVE')
+            WHERE rule <> 'NO_COMPATIBILITY_CHECK') END,
+        'is_new', candidate.format IS NOT NULL, 'is_first', (_latest_schema(stored)).id IS NULL,
+        'level', get_compatibility(stored),
+        'advice', coalesce(CASE WHEN candidate.format = 'AVRO' THEN _console_lint(stored, candidate) END, '[]'));
+END
 $$;
 COMMENT ON FUNCTION schema_registry._console_check IS 'internal: the verdict on a draft; an invalid one raises';
 

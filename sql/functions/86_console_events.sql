@@ -81,17 +81,16 @@ RETURNS SETOF schema_registry._console_column
 LANGUAGE plpgsql STABLE SET search_path = schema_registry, pg_temp AS $$
 DECLARE
     relation regclass := shown.name;
-    definition record := _view_definition(relation);
-    arguments text := _call_arguments(definition.message_column, definition.reading, definition.types);
 BEGIN
     IF shown.kind = 'view' THEN
         RETURN QUERY
         SELECT c.name, format_type(c.type::regtype, -1), replace(c.kind, 'also', 'field'),
                CASE WHEN NOT from_source THEN quote_ident(c.name)
                     WHEN c.kind = 'source' THEN quote_ident(c.origin)
-                    WHEN c.kind = 'reason' THEN format('_reason(%s, %L)', arguments, definition.options)
+                    WHEN c.kind = 'reason' THEN format('_reason(%s, %L)', arguments, d.options)
                     ELSE format('%s::%s', _field_call(arguments, c.path, c.type::regtype, shown.source), c.type) END
-        FROM _shown_columns(relation) c ORDER BY c.attnum;
+        FROM _shown_columns(relation) c, _view_definition(relation) d, _call_arguments(d.message_column, d.reading, d.types) arguments
+        ORDER BY c.attnum;
     ELSE
         RETURN QUERY
         SELECT attname::text COLLATE "default",

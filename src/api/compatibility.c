@@ -88,6 +88,8 @@ registry_conflicts(PG_FUNCTION_ARGS)
 	ListCell *cell;
 
 	proposal.only_version = PG_GETARG_INT32(2);
+	if (PG_NARGS() > 3)
+		proposal.level = text_to_cstring(PG_GETARG_TEXT_PP(3));
 	conflicts = compatibility_conflicts(&proposal);
 
 	InitMaterializedSRF(fcinfo, 0);

@@ -254,7 +254,8 @@ reads(Diff *diff, RecordPair *parent, const Pair *pair, int reader)
 	if (diff->problems[reader] == NIL)
 		return true;
 	if (parent == NULL)
-		return !by_value_path && !name_get(problem_paths(diff, NULL, reader), "$");
+		return diff->format->has_named_types &&
+			   !name_get(problem_paths(diff, NULL, reader), "$");
 
 	problems = problem_paths(diff, parent, reader);
 	for (int side = OLD; side <= NEW; side++)

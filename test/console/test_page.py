@@ -111,13 +111,23 @@ def test_create_evolve_configure_and_delete_a_subject(admin, shop):
     wait_until(lambda: len(Registry(shop).versions(name)) == 1)
 
 
+def test_a_draft_shows_the_stored_events_that_it_cannot_read(admin, shop):
+    schema = json.loads(Registry(shop).get_version("orders-value")["definition"])
+    del schema["fields"][4]["default"]
+    admin.open("edit?name=orders-value")
+    admin.see("81 events")
+    admin.paste_schema(json.dumps(schema))
+    admin.see("Compatible under BACKWARD", "affects 81 events", "Advice")
+    assert "affects 40" not in admin.text
+
+
 def test_a_delete_says_what_depends_on_it(admin):
     admin.open("subject?name=customer&tab=settings")
     admin.click("Delete subject")
     admin.see("must go first: orders-value v1, orders-value v2, orders-value v3")
     admin.open("subject?name=orders-value&tab=history")
     admin.click("Delete version 2")
-    admin.see("public.orders", "40 events")
+    admin.see("public.orders", "affects 40 events")
 
 
 def test_an_empty_registry_and_a_lost_connection(browser, db):
@@ -162,7 +172,7 @@ def test_events_of_a_view(admin):
     admin.see("shop.Order", '"order_id": 9007199254740999')
 
     admin.open("table?name=public.orders&bad=1")
-    admin.see("1 row,", "ended early")
+    admin.see("1 row,", "ends early")
     admin.click("Refresh view")
     admin.see("channel")
     assert "behind" not in admin.text

@@ -7,7 +7,7 @@ import signal
 import socket
 import subprocess
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 from support.waiting import wait_until
@@ -44,6 +44,14 @@ def test_it_serves_until_it_is_stopped():
                 output += demo.stdout.readline() or pytest.fail(output)
             with build_opener(ProxyHandler({})).open(f"{ready[1]}/subjects/business-value/versions") as reply:
                 assert json.load(reply) == [1, 2]
+
+            assert demo.stdout.readline() == f"the console is at {ready[1]}/console\n"
+            latest = Request(
+                f"{ready[1]}/console/api/events",
+                b'{"table": "public.business_events"}',
+                {"Origin": ready[1], "Content-Type": "application/json"},
+            )
+            wait_until(lambda: len(json.load(build_opener(ProxyHandler({})).open(latest))["rows"]) > 5)
 
             produce, query = (shlex.split(line) for line in re.findall(r"^  (/.*|psql.*)", output, re.M))
             subprocess.run(produce, check=True)

@@ -248,6 +248,22 @@ def test_a_break_that_no_field_shows_is_still_a_change(db):
     ]
 
 
+@pytest.mark.parametrize("format", ["CBOR", "MESSAGEPACK", "BSON"])
+def test_formats_that_take_a_json_schema(db, format):
+    old, new = closed(a={"type": "integer"}), closed(a={"type": "number"})
+    assert fields(db, old, format) == [("$.a", "integer", True, None, None)]
+    assert diff(db, old, new, format) == [
+        ("$.a", "retyped", "integer or null", "number or null", True, False)
+    ]
+
+
+def test_an_ion_symbol_table_differs_as_a_whole(db):
+    old = '$ion_shared_symbol_table::{name: "t", version: 1, symbols: ["a"]}'
+    new = '$ion_shared_symbol_table::{name: "t", version: 2, symbols: ["a", "b"]}'
+    assert fields(db, old, "ION") == []
+    assert diff(db, old, new, "ION") == [("$", "retyped", old, new, True, False)]
+
+
 def test_another_format_is_one_change(db):
     ids = register(db, '"int"'), register(db, "{}", "JSON")
     assert db.rows("SELECT * FROM schema_registry.diff(%s, %s)", *ids) == [

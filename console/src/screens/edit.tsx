@@ -20,7 +20,7 @@ function FindingItem({ finding, children }: { finding: Finding; children: Compon
 }
 
 function Judgement({ verdict }: { verdict: Verdict }): JSX.Element {
-  const { conflicts, advice, level } = verdict;
+  const { conflicts, level } = verdict;
   return (
     <>
       {conflicts.length > 0 ? (
@@ -43,6 +43,13 @@ function Judgement({ verdict }: { verdict: Verdict }): JSX.Element {
           </Badge>
         </FindingItem>
       ))}
+    </>
+  );
+}
+
+function Advice({ advice }: Verdict): JSX.Element {
+  return (
+    <>
       {advice.length > 0 && <h2>Advice</h2>}
       {advice.map((finding, index) => (
         <FindingItem key={index} finding={finding}>
@@ -186,15 +193,11 @@ function EditForm({ start }: { start: Draft }): JSX.Element {
             <StoredEvents
               subject={start.subject}
               touched={({ subject, version }) =>
-                subject === start.subject &&
-                Boolean(
-                  check.data?.conflicts.some(
-                    (conflict) => conflict.version === version && conflict.direction === "BACKWARD",
-                  ),
-                )
+                subject === start.subject && Boolean(check.data?.unreadable.includes(version))
               }
             />
           )}
+          {check.data && <Advice {...check.data} />}
         </aside>
       </div>
     </>

@@ -38,6 +38,7 @@ export function UsageChart({ table, touched }: Marking & { table: string }): JSX
                     class={bad === messages ? "bad" : ""}
                   />
                   <span class="amount">
+                    {touched && versions.some(touched) && <span class="bad">affects </span>}
                     {about}
                     {count(messages, "event")} <span class="muted">{bytes(size)}</span>{" "}
                     {bad > 0 && <span class="bad">{count(bad)} bad</span>}

@@ -6,6 +6,7 @@
 
 #include "utils/json.h"
 
+#include "formats/fields.h"
 #include "formats/ion/ion.h"
 
 static void *
@@ -100,11 +101,19 @@ encode(void *schema, const Jsonb *value, const Envelope *envelope, StringInfo ou
 				"format \"ION\" can only be decoded");
 }
 
+/* A symbol table declares no fields, so it can differ only as a whole. */
+static SchemaField
+whole(const void *schema, Walk *walk)
+{
+	return (SchemaField){.type = ((const IonSchema *) schema)->text};
+}
+
 const Format ion_format = {
 	.name = "ION",
 	.parse = parse,
 	.print = print,
 	.compare = compare,
+	.listing = &(const FieldListing){whole},
 	.plan = make_plan,
 	.decode = ion_decode,
 	.encode = encode,

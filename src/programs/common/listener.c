@@ -57,13 +57,14 @@ is_loopback(const struct sockaddr *address)
 		   IN_LOOPBACKNET;
 }
 
-void
+char *
 listener_announce(int fd, const char *scheme)
 {
 	struct sockaddr_storage address = {0};
 	socklen_t size = sizeof(address);
 	char host[NI_MAXHOST];
 	char port[NI_MAXSERV];
+	char *url;
 
 	if (getsockname(fd, (struct sockaddr *) &address, &size) != 0 ||
 		getnameinfo((struct sockaddr *) &address, size, host, sizeof(host), port,
@@ -71,10 +72,12 @@ listener_announce(int fd, const char *scheme)
 		pg_fatal("could not get the listening address: %m");
 
 	if (address.ss_family == AF_INET6)
-		printf("listening on %s://[%s]:%s\n", scheme, host, port);
+		url = psprintf("%s://[%s]:%s", scheme, host, port);
 	else
-		printf("listening on %s://%s:%s\n", scheme, host, port);
+		url = psprintf("%s://%s:%s", scheme, host, port);
+	printf("listening on %s\n", url);
 	fflush(stdout);
+	return url;
 }
 
 int

@@ -11,7 +11,7 @@
  */
 extern int listener_open(const char *address, void (*on_exposed)(void));
 
-/* Prints the URL, with the real port when port 0 was asked for. */
-extern void listener_announce(int fd, const char *scheme);
+/* Prints and returns the URL, with the real port when port 0 was asked for. */
+extern char *listener_announce(int fd, const char *scheme);
 
 #endif

@@ -91,7 +91,7 @@ monitor_start(const char *address, const Monitor *monitor)
 
 	if (http == NULL)
 		pg_fatal("could not start serving");
-	listener_announce(socket, "http");
+	free(listener_announce(socket, "http"));
 }
 
 void

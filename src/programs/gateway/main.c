@@ -49,6 +49,7 @@ main(int argc, char **argv)
 {
 	sigset_t stop_signals;
 	int socket;
+	char *url;
 
 	options_parse(argc, argv);
 	socket = listener_open(options.listen, check_exposure);
@@ -61,7 +62,11 @@ main(int argc, char **argv)
 	call_init();
 	pool_init();
 	server_start(socket);
-	listener_announce(socket, options.tls_cert ? "https" : "http");
+	url = listener_announce(socket, options.tls_cert ? "https" : "http");
+	if (options.console)
+		printf("the console is at %s/console\n", url);
+	fflush(stdout);
+	free(url);
 
 	while (sigtimedwait(&stop_signals, NULL, &(struct timespec){.tv_sec = 1}) < 0)
 		clients_drop_overdue();
