@@ -2,27 +2,97 @@
  * numbers.c
  *		Reading integers, floats and decimals out of jsonb.
  *
- * All of them start from numeric's text, which is exact and has no exponent.
- * The server's own casts would round, and would throw their errors.
+ * A number of up to 16 digits is read as it is stored. Others, and all failures, go by
+ * numeric's text, which is exact and has no exponent. The server's own casts would
+ * round, and would throw their errors.
  */
 #include "postgres.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "common/int.h"
 #include "common/shortest_dec.h"
-#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+#include "port/pg_bswap.h"
 #include "utils/float.h"
 #include "utils/fmgrprotos.h"
 #include "utils/numeric.h"
 
 #include "input/input.h"
+#include "support/numeric_layout.h"
+#include "support/radix.h"
 
-/* The most digits that a numeric can show after its point. */
-#define MAX_NUMERIC_SCALE 16383
+#define SMALL_DIGITS 4
 
-/* The most decimal digits that always fit in 32 bits. */
-#define DIGITS_PER_LIMB 9
+static const int64 powers_of_ten[] = {1,
+									  10,
+									  100,
+									  1000,
+									  10000,
+									  100000,
+									  1000000,
+									  10000000,
+									  100000000,
+									  1000000000,
+									  10000000000,
+									  100000000000,
+									  1000000000000,
+									  10000000000000,
+									  100000000000000,
+									  1000000000000000,
+									  10000000000000000,
+									  100000000000000000,
+									  1000000000000000000};
+
+/* The number is digits * 10^exponent. */
+typedef struct SmallNumber
+{
+	int64 digits;
+	int exponent;
+} SmallNumber;
+
+static inline bool
+read_small(const JsonbValue *value, SmallNumber *out)
+{
+	const uint16 *words;
+	int count;
+	int weight;
+
+	if (value->type != jbvNumeric || !VARATT_IS_4B_U(value->val.numeric))
+		return false;
+	words = (const uint16 *) VARDATA(value->val.numeric);
+	count = (int) ((VARSIZE(value->val.numeric) - VARHDRSZ) / sizeof(uint16)) - 1;
+	if ((words[0] & NUMERIC_FORM_MASK) != SHORT_FORM || count > SMALL_DIGITS)
+		return false;
+
+	weight = ((words[0] - SHORT_MIN_WEIGHT) & SHORT_WEIGHT_MASK) + SHORT_MIN_WEIGHT;
+	out->exponent = count == 0 ? 0 : (weight + 1 - count) * BASE_DECIMALS;
+	out->digits = 0;
+	for (int i = 1; i <= count; i++)
+		out->digits = out->digits * NUMERIC_BASE + words[i];
+	if (words[0] & SHORT_NEGATIVE)
+		out->digits = -out->digits;
+	return true;
+}
+
+/* value * 10^scale, if value is small and that is a whole number that fits. */
+static inline bool
+read_small_scaled(const JsonbValue *value, int scale, int64 *out)
+{
+	SmallNumber number;
+	int exponent;
+
+	if (!read_small(value, &number))
+		return false;
+	exponent = number.exponent + scale;
+	if (abs(exponent) >= (int) lengthof(powers_of_ten))
+		return false;
+	if (exponent >= 0)
+		return !pg_mul_s64_overflow(number.digits, powers_of_ten[exponent], out);
+	*out = number.digits / powers_of_ten[-exponent];
+	return number.digits % powers_of_ten[-exponent] == 0;
+}
 
 static char *
 number_text(const JsonbValue *number)
@@ -77,6 +147,8 @@ input_integer(const JsonbValue *value, int64 min, int64 max, int64 *out,
 	bool overflow = false;
 	uint64 magnitude = 0;
 
+	if (likely(read_small_scaled(value, 0, out) && *out >= min && *out <= max))
+		return true;
 	if (!read_whole_number(value, &negative, &magnitude, &overflow, failure))
 		return false;
 	*out = (int64) (negative ? 0 - magnitude : magnitude);
@@ -151,6 +223,17 @@ input_float(const JsonbValue *value, float *out, Failure *failure)
 bool
 input_double(const JsonbValue *value, double *out, Failure *failure)
 {
+	const int64 exact_limit = INT64CONST(1) << DBL_MANT_DIG;
+	SmallNumber number;
+
+	/* Both operands are exact, so the quotient is rounded as strtod() would. */
+	if (likely(read_small(value, &number) && number.exponent <= 0 &&
+			   -number.exponent < (int) lengthof(powers_of_ten) &&
+			   number.digits < exact_limit && number.digits > -exact_limit))
+	{
+		*out = (double) number.digits / (double) powers_of_ten[-number.exponent];
+		return true;
+	}
 	return read_real(value, false, out, failure);
 }
 
@@ -189,39 +272,30 @@ append_twos_complement(StringInfo out, bool negative, const char *digits, int co
 					   int zeros)
 {
 	int total = count + zeros;
-	uint32 *limbs = palloc0((total / DIGITS_PER_LIMB + 2) * sizeof(uint32));
-	int used = 1; /* least significant first; the last stays zero, for the sign */
+	int used = (total + BASE_DECIMALS - 1) / BASE_DECIMALS;
+	uint16 *decimal = palloc0((used + RADIX_ROOM(used) + 1) * sizeof(uint16));
+	uint16 *binary = decimal + used;
 	uint8 sign = negative ? 0xff : 0;
 	bool started = false;
 
-	for (int position = 0; position < total;)
+	for (int i = 0; i < count; i++)
 	{
-		uint32 factor = 1;
-		uint64 carry = 0;
+		int place = total - 1 - i;
 
-		CHECK_FOR_INTERRUPTS();
-		for (int i = 0; i < DIGITS_PER_LIMB && position < total; i++, position++)
-		{
-			carry = carry * 10 + (position < count ? digits[position] - '0' : 0);
-			factor *= 10;
-		}
-		for (int i = 0; i < used; i++)
-		{
-			carry += (uint64) limbs[i] * factor;
-			limbs[i] = (uint32) carry;
-			carry >>= 32;
-		}
-		if (limbs[used - 1] != 0)
-			used++;
+		decimal[place / BASE_DECIMALS] +=
+			(digits[i] - '0') * powers_of_ten[place % BASE_DECIMALS];
 	}
 
+	/* One more digit, which is zero, makes room for the sign. */
+	used = radix_convert(decimal, used, RADIX_BINARY, binary) + 1;
+
 	/* -n is the complement of n - 1, and numeric has no negative zero. */
-	for (int i = 0; negative && limbs[i]-- == 0; i++)
+	for (int i = 0; negative && binary[i]-- == 0; i++)
 		;
 
-	for (int i = used * 4 - 1; i >= 0; i--)
+	for (int i = used * 2 - 1; i >= 0; i--)
 	{
-		uint8 byte = (uint8) (limbs[i / 4] >> (i % 4 * 8)) ^ sign;
+		uint8 byte = (uint8) (binary[i / 2] >> (i % 2 * 8)) ^ sign;
 
 		if (!started && byte == sign && i > 0)
 			continue;
@@ -230,7 +304,30 @@ append_twos_complement(StringInfo out, bool negative, const char *digits, int co
 		started = true;
 		appendStringInfoCharMacro(out, (char) byte);
 	}
-	pfree(limbs);
+	pfree(decimal);
+}
+
+/* False, with nothing appended, unless value is small and surely fits. */
+static bool
+append_small_decimal(const JsonbValue *value, int precision, int scale, StringInfo out)
+{
+	const int most_digits = lengthof(powers_of_ten) - 1;
+	int64 limit =
+		powers_of_ten[precision > 0 ? Min(precision, most_digits) : most_digits];
+	int64 unscaled;
+	uint64 bytes;
+	int length;
+
+	if (!read_small_scaled(value, scale, &unscaled) || unscaled >= limit ||
+		unscaled <= -limit)
+		return false;
+	length =
+		pg_leftmost_one_pos64((uint64) (unscaled < 0 ? ~unscaled : unscaled) << 1 | 1) /
+			BITS_PER_BYTE +
+		1;
+	bytes = pg_hton64((uint64) unscaled);
+	appendBinaryStringInfo(out, (char *) &bytes + sizeof(bytes) - length, length);
+	return true;
 }
 
 static bool
@@ -283,6 +380,9 @@ input_decimal(const JsonbValue *value, int precision, int scale, StringInfo out,
 		fail(failure, ERRCODE_PROGRAM_LIMIT_EXCEEDED, "decimal scale is too large");
 		return failure_detail(failure, "The limit is %d.", MAX_NUMERIC_SCALE);
 	}
+
+	if (likely(append_small_decimal(value, precision, scale, out)))
+		return true;
 
 	text = number_text(value);
 	fits = append_unscaled(text, precision, scale, out, failure);

@@ -30,13 +30,14 @@ StaticAssertDecl(SCALAR_ROOM >= sizeof(int32) + Max(NUMERIC_ROOM, SPELLING_ROOM)
 #define SHORT_STRING 32
 StaticAssertDecl(SCALAR_ROOM >= SHORT_STRING, "a short string must fit in that room");
 
+StaticAssertDecl(SCALAR_ROOM >= SHORT_PREFIX, "and so must a short prefix");
 StaticAssertDecl(SHORT_PREFIX >= SHORT_STRING, "a key is copied as a short string");
 
 /* Maps with up to this many members are sorted without allocating. */
 #define FEW_MEMBERS 12
 
-/* Reading the stack's depth is a call, so it is done at only some levels. */
-#define LEVELS_PER_STACK_CHECK 8
+/* Reading the stack's depth is a call, so it is done for only some containers. */
+#define CONTAINERS_PER_CHECK 32
 
 /*
  * The buffer moves as it grows, so positions in it are offsets. Each function that
@@ -48,7 +49,8 @@ typedef struct Writer
 	char *data;
 	Size capacity; /* not counting SCALAR_ROOM bytes more, which are always there */
 	bool on_stack;
-	int depth;
+	uint32 containers; /* begun so far */
+	JEntry rare_type;  /* of what write_rare_value() wrote last */
 
 	/* The addresses in the payload that have SHORT_STRING bytes to read. */
 	uintptr_t roomy_start;
@@ -57,15 +59,17 @@ typedef struct Writer
 
 #define REFUSED 0
 
+/* Of a map. Its value follows its key. */
 typedef struct Member
 {
-	const char *key;
-	uint32 key_length;
-	bool key_holds_nul;
-	const Value *value;
+	const Value *key;
 } Member;
 
-static Size write_container(Writer *writer, Size at, const Value *value);
+static Size write_array(Writer *writer, Size start, const Value *items, Size count,
+						uint32 flags);
+static Size write_record(Writer *writer, Size start, const RecordValue *record);
+static Size write_map(Writer *writer, Size start, const Value *map);
+static Size write_sparse_record(Writer *writer, Size start, const RecordValue *record);
 
 static pg_noinline bool
 grow(Writer *writer, Size needed)
@@ -113,11 +117,9 @@ write_bytes(Writer *writer, Size at, const void *bytes, Size length)
 static inline Size
 write_string(Writer *writer, Size at, const char *bytes, Size length)
 {
-	if (length > SHORT_STRING ||
-		(uintptr_t) bytes - writer->roomy_start >= writer->roomy_count)
+	if (unlikely(length > SHORT_STRING || at > writer->capacity ||
+				 (uintptr_t) bytes - writer->roomy_start >= writer->roomy_count))
 		return write_bytes(writer, at, bytes, length);
-	if (!reserve(writer, at + length))
-		return REFUSED;
 	memcpy(writer->data + at, bytes, SHORT_STRING);
 	return at + length;
 }
@@ -150,7 +152,7 @@ write_finished(Writer *writer, Size at, const Jsonb *jsonb, JEntry *type)
 }
 
 /* The kinds that write_value() leaves out to stay small. */
-static Size
+static pg_noinline Size
 write_rare_value(Writer *writer, Size at, const Value *value, JEntry *type)
 {
 	Size length;
@@ -187,13 +189,29 @@ write_rare_value(Writer *writer, Size at, const Value *value, JEntry *type)
 	return at + numeric_write_signed(writer->data + at, value->integer);
 }
 
+static inline Size
+write_container(Writer *writer, Size at, const Value *value)
+{
+	if (unlikely(++writer->containers % CONTAINERS_PER_CHECK == 0))
+	{
+		check_stack_depth();
+		CHECK_FOR_INTERRUPTS();
+	}
+	if (value->kind == VALUE_RECORD)
+		return write_record(writer, at, value->record);
+	if (value->kind == VALUE_ARRAY)
+		return write_array(writer, at, value->items, value->length, JB_FARRAY);
+	if (value->kind == VALUE_MAP)
+		return write_map(writer, at, value);
+	return write_sparse_record(writer, at, value->record);
+}
+
 static pg_attribute_always_inline Size
 write_value(Writer *writer, Size at, const Value *value, JEntry *type)
 {
 	static const JEntry literal_types[] = {[VALUE_NULL] = JENTRY_ISNULL,
 										   [VALUE_FALSE] = JENTRY_ISBOOL_FALSE,
 										   [VALUE_TRUE] = JENTRY_ISBOOL_TRUE};
-	JEntry rare_type;
 
 	if (value->kind <= VALUE_TRUE)
 	{
@@ -233,8 +251,8 @@ write_value(Writer *writer, Size at, const Value *value, JEntry *type)
 		default:
 			break;
 	}
-	at = write_rare_value(writer, at, value, &rare_type);
-	*type = rare_type;
+	at = write_rare_value(writer, at, value, &writer->rare_type);
+	*type = writer->rare_type;
 	return at;
 }
 
@@ -284,10 +302,14 @@ static Size
 write_record(Writer *writer, Size start, const RecordValue *record)
 {
 	const RecordShape *shape = record->shape;
-	Size at = write_bytes(writer, start, shape->prefix, shape->prefix_size);
+	Size at = start + shape->prefix_size;
 
-	if (at == REFUSED)
+	if (!reserve(writer, at))
 		return REFUSED;
+	if (shape->prefix_size <= SHORT_PREFIX)
+		memcpy(writer->data + start, shape->prefix, SHORT_PREFIX);
+	else
+		memcpy(writer->data + start, shape->prefix, shape->prefix_size);
 	return write_items(writer, at, record->fields, start, shape->count,
 					   2 * (Size) shape->count);
 }
@@ -305,16 +327,18 @@ write_members(Writer *writer, Size start, const Member *members, Size count)
 
 	for (Size i = 0; i < count; i++)
 	{
-		at = write_string(writer, at, members[i].key, members[i].key_length);
-		if (at == REFUSED || unlikely(members[i].key_holds_nul))
+		const Value *key = members[i].key;
+
+		at = write_string(writer, at, key->bytes, key->length);
+		if (at == REFUSED || unlikely(key->kind == VALUE_NUL_STRING))
 			return REFUSED;
 		container_at(writer, start)->children[i] =
-			jsonb_entry(i, JENTRY_ISSTRING, members[i].key_length, at - data_start);
+			jsonb_entry(i, JENTRY_ISSTRING, key->length, at - data_start);
 	}
 	for (Size i = 0; i < count; i++)
 	{
 		JEntry type;
-		Size end = write_value(writer, at, members[i].value, &type);
+		Size end = write_value(writer, at, members[i].key + 1, &type);
 
 		if (end == REFUSED)
 			return REFUSED;
@@ -328,7 +352,8 @@ write_members(Writer *writer, Size start, const Member *members, Size count)
 static inline int
 compare_keys(const Member *a, const Member *b)
 {
-	return compare_jsonb_keys(a->key, a->key_length, b->key, b->key_length);
+	return compare_jsonb_keys(a->key->bytes, a->key->length, b->key->bytes,
+							  b->key->length);
 }
 
 /* Of equal keys, the one written last comes first. */
@@ -337,7 +362,7 @@ compare_members(const Member *a, const Member *b)
 {
 	int order = compare_keys(a, b);
 
-	return order != 0 ? order : (a->value < b->value) - (a->value > b->value);
+	return order != 0 ? order : (a->key < b->key) - (a->key > b->key);
 }
 
 #define ST_SORT sort_members
@@ -355,12 +380,7 @@ list_map_members(const Value *map, Member *members)
 	Size count = 0;
 
 	for (Size i = 0; i < total; i++)
-	{
-		const Value *key = &map->items[2 * i];
-
-		members[i] =
-			(Member){key->bytes, key->length, key->kind == VALUE_NUL_STRING, key + 1};
-	}
+		members[i].key = &map->items[2 * i];
 	sort_members(members, total);
 	for (Size i = 0; i < total; i++)
 	{
@@ -445,25 +465,6 @@ write_sparse_record(Writer *writer, Size start, const RecordValue *record)
 			jsonb_entry(i, type, end - at, end - data_start);
 		at = end;
 	}
-	return at;
-}
-
-static Size
-write_container(Writer *writer, Size at, const Value *value)
-{
-	if (++writer->depth % LEVELS_PER_STACK_CHECK == 0)
-		check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-
-	if (value->kind == VALUE_RECORD)
-		at = write_record(writer, at, value->record);
-	else if (value->kind == VALUE_ARRAY)
-		at = write_array(writer, at, value->items, value->length, JB_FARRAY);
-	else if (value->kind == VALUE_MAP)
-		at = write_map(writer, at, value);
-	else
-		at = write_sparse_record(writer, at, value->record);
-	writer->depth--;
 	return at;
 }
 

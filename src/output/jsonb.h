@@ -27,7 +27,7 @@ jsonb_keys_start(Size count)
 static inline JEntry
 jsonb_entry(Size position, JEntry type, Size length, Size end)
 {
-	if (position % JB_OFFSET_STRIDE == 0)
+	if (unlikely(position % JB_OFFSET_STRIDE == 0))
 		return type | JENTRY_HAS_OFF | (JEntry) end;
 	return type | (JEntry) length;
 }

@@ -1,39 +1,26 @@
 /*
  * numeric.c
  *		Writing numbers in numeric's stored format.
- *
- * A numeric is a sign, a display scale, and base-10000 digits without leading or
- * trailing zeros; the weight is the power of 10000 of the first digit. The server
- * keeps these definitions private, but pg_upgrade relies on their never changing.
  */
 #include "postgres.h"
 
 #include <math.h>
 
 #include "common/shortest_dec.h"
-#include "miscadmin.h"
 #include "port/pg_bitutils.h"
+#include "utils/builtins.h"
 
 #include "output/numeric.h"
 #include "output/value.h"
+#include "support/radix.h"
 
-#define BASE 10000
-#define BASE_DECIMALS 4
-
-#define SHORT_FORM 0x8000
-#define SHORT_NEGATIVE 0x2000
-#define SHORT_SCALE_SHIFT 7
-#define SHORT_MAX_SCALE 63
-#define SHORT_WEIGHT_MASK 0x7F
-#define SHORT_MIN_WEIGHT (-64)
-#define SHORT_MAX_WEIGHT 63
-#define LONG_NEGATIVE 0x4000
-
-#define MAX_SCALE 16383
 #define MAX_WHOLE_DECIMALS 131072
 
 /* What fits in four digits. */
 #define SMALL_LIMIT UINT64CONST(10000000000000000)
+
+/* Enough for a decimal of precision 76, the largest in common use. */
+#define FEW_BINARY_DIGITS 16
 
 static const uint32 powers_of_ten[BASE_DECIMALS] = {1, 10, 100, 1000};
 
@@ -45,94 +32,73 @@ short_header(bool negative, int weight, int scale)
 }
 
 /*
- * The general case: magnitude * 10^-scale, where the magnitude is in 32-bit limbs,
- * most significant first. The first limb must be zero; all are overwritten.
+ * The general case: digits * 10^-scale, the least significant digit first. They are
+ * overwritten, and need room for one more.
  */
 static Size
-write_limbs(char *out, bool negative, uint32 *limbs, int limb_count, int scale)
+write_digits(char *out, bool negative, uint16 *digits, int count, int scale)
 {
 	int padding = -scale & (BASE_DECIMALS - 1);
-	int weight = (-scale - padding) / BASE_DECIMALS - 1;
-	uint16 *words = (uint16 *) (out + VARHDRSZ);
-	uint16 *digits = words + 2;
-	uint64 carry = 0;
-	int count = 0;
-	int header_words = 1;
+	uint16 *word = (uint16 *) (out + VARHDRSZ);
+	uint32 carry = 0;
+	int last = 0;
+	int weight;
 
 	/* Make the decimal point fall between two digits. */
-	for (int i = limb_count - 1; i >= 0; i--)
+	for (int i = 0; i < count; i++)
 	{
-		carry += (uint64) limbs[i] * powers_of_ten[padding];
-		limbs[i] = (uint32) carry;
-		carry >>= 32;
+		carry += digits[i] * powers_of_ten[padding];
+		digits[i] = carry % NUMERIC_BASE;
+		carry /= NUMERIC_BASE;
 	}
+	if (carry != 0)
+		digits[count++] = (uint16) carry;
 
-	/* Division gives the digits last first. */
-	for (int first = 0;; weight++)
-	{
-		uint64 remainder = 0;
-
-		while (first < limb_count && limbs[first] == 0)
-			first++;
-		if (first == limb_count)
-			break;
-		CHECK_FOR_INTERRUPTS();
-		for (int i = first; i < limb_count; i++)
-		{
-			remainder = remainder << 32 | limbs[i];
-			limbs[i] = (uint32) (remainder / BASE);
-			remainder %= BASE;
-		}
-		if (count > 0 || remainder != 0)
-			digits[count++] = (uint16) remainder;
-	}
-	for (int i = 0, j = count - 1; i < j; i++, j--)
-	{
-		uint16 digit = digits[i];
-
-		digits[i] = digits[j];
-		digits[j] = digit;
-	}
-
+	weight = count == 0 ? 0 : count - 1 - (scale + padding) / BASE_DECIMALS;
+	negative &= count > 0;
 	scale = Max(scale, 0);
-	if (count == 0)
-	{
-		negative = false;
-		weight = 0;
-	}
 	if (scale <= SHORT_MAX_SCALE && weight >= SHORT_MIN_WEIGHT &&
 		weight <= SHORT_MAX_WEIGHT)
-	{
-		words[0] = short_header(negative, weight, scale);
-		memmove(words + 1, digits, count * sizeof(uint16));
-	}
+		*word++ = short_header(negative, weight, scale);
 	else
 	{
-		words[0] = (negative ? LONG_NEGATIVE : 0) | scale;
-		words[1] = (uint16) weight;
-		header_words = 2;
+		*word++ = (negative ? LONG_NEGATIVE : 0) | scale;
+		*word++ = (uint16) weight;
 	}
-	SET_VARSIZE(out, VARHDRSZ + (header_words + count) * sizeof(uint16));
+
+	while (last < count && digits[last] == 0)
+		last++;
+	while (count > last)
+		*word++ = digits[--count];
+	SET_VARSIZE(out, (char *) word - out);
 	return VARSIZE(out);
 }
 
 static pg_noinline Size
 write_scaled(char *out, bool negative, uint64 magnitude, int scale)
 {
-	uint32 limbs[] = {0, (uint32) (magnitude >> 32), (uint32) magnitude};
+	uint16 digits[MAXINT8LEN / BASE_DECIMALS + 1];
+	int count = 0;
 
-	return write_limbs(out, negative, limbs, lengthof(limbs), scale);
+	for (; magnitude != 0; magnitude /= NUMERIC_BASE)
+		digits[count++] = magnitude % NUMERIC_BASE;
+	return write_digits(out, negative, digits, count, scale);
 }
 
-/* The four digits of a magnitude below SMALL_LIMIT, the first in the top bits. */
+/* The four digits of a magnitude below SMALL_LIMIT, the first in the lowest bits. */
 static inline uint64
 pack_digits(uint64 magnitude)
 {
-	uint32 high = (uint32) (magnitude / ((uint64) BASE * BASE));
-	uint32 low = (uint32) (magnitude % ((uint64) BASE * BASE));
+	/* No division waits for another. What overflows in one term, the next takes away.
+	 */
+	uint64 first_three = magnitude / NUMERIC_BASE;
+	uint64 first_two = magnitude / ((uint64) NUMERIC_BASE * NUMERIC_BASE);
+	uint64 first = magnitude / ((uint64) NUMERIC_BASE * NUMERIC_BASE * NUMERIC_BASE);
 
-	return (uint64) (high / BASE) << 48 | (uint64) (high % BASE) << 32 |
-		   (uint64) (low / BASE) << 16 | low % BASE;
+	return (magnitude << 48) +
+		   first_three * ((UINT64CONST(1) << 32) - ((uint64) NUMERIC_BASE << 48)) +
+		   first_two * ((UINT64CONST(1) << 16) - ((uint64) NUMERIC_BASE << 32)) +
+		   first * (1 - ((uint64) NUMERIC_BASE << 16));
 }
 
 /*
@@ -143,17 +109,19 @@ static inline Size
 write_packed(char *out, bool negative, uint64 digits, int fraction_digits, int scale)
 {
 	uint16 *words = (uint16 *) (out + VARHDRSZ);
-	int first = pg_leftmost_one_pos64(digits) >> 4;
-	int last = pg_rightmost_one_pos64(digits) >> 4;
-	Size size = VARHDRSZ + (2 + first - last) * sizeof(uint16);
+	uint32 first = (uint32) pg_rightmost_one_pos64(digits) / 16;
+	uint32 last = (uint32) pg_leftmost_one_pos64(digits) / 16;
+	Size size = VARHDRSZ + (2 + last - first) * sizeof(uint16);
 
-	digits <<= (3 - first) * 16;
+	digits >>= first * 16;
+#ifdef WORDS_BIGENDIAN
+	for (int i = 0; i < 4; i++)
+		words[i + 1] = (uint16) (digits >> i * 16);
+#else
+	memcpy(words + 1, &digits, sizeof(digits));
+#endif
 	SET_VARSIZE(out, size);
-	words[0] = short_header(negative, first - fraction_digits, scale);
-	words[1] = (uint16) (digits >> 48);
-	words[2] = (uint16) (digits >> 32);
-	words[3] = (uint16) (digits >> 16);
-	words[4] = (uint16) digits;
+	words[0] = short_header(negative, 3 - (int) first - fraction_digits, scale);
 	return size;
 }
 
@@ -244,9 +212,9 @@ numeric_write_double(char *out, double value)
 		return write_zero(out);
 
 	digits = pack_digits(magnitude);
-	last = pg_rightmost_one_pos64(digits) >> 4;
-	last_digit = (uint16) (digits >> last * 16);
-	scale = (fraction_digits - last) * BASE_DECIMALS - (last_digit % 10 == 0) -
+	last = pg_leftmost_one_pos64(digits) >> 4;
+	last_digit = (uint32) (digits >> last * 16);
+	scale = (fraction_digits + last - 3) * BASE_DECIMALS - (last_digit % 10 == 0) -
 			(last_digit % 100 == 0) - (last_digit % 1000 == 0);
 	return write_packed(out, value < 0, digits, fraction_digits, Max(scale, 0));
 }
@@ -256,21 +224,28 @@ write_long_decimal(char *out, const Value *decimal)
 {
 	const uint8 *bytes = (const uint8 *) decimal->bytes;
 	bool negative = bytes[0] >= 0x80;
-	int limb_count = (int) (decimal->length + 3) / 4 + 1;
-	uint32 *limbs = palloc0(limb_count * sizeof(uint32));
+	int count = (int) (decimal->length + 1) / 2;
+	uint16 few[FEW_BINARY_DIGITS + RADIX_ROOM(FEW_BINARY_DIGITS) + 1];
+	uint16 *binary = count <= FEW_BINARY_DIGITS
+						 ? few
+						 : palloc((count + RADIX_ROOM(count) + 1) * sizeof(uint16));
+	uint16 *digits = binary + count;
 	uint32 carry = negative;
 	Size size;
 
+	memset(binary, 0, count * sizeof(uint16));
 	for (uint32 i = 0; i < decimal->length; i++)
 	{
 		uint8 byte = bytes[decimal->length - 1 - i];
 
 		carry += negative ? (uint8) ~byte : byte;
-		limbs[limb_count - 1 - i / 4] |= (carry & 0xFF) << i % 4 * 8;
+		binary[i / 2] |= (carry & 0xFF) << i % 2 * 8;
 		carry >>= 8;
 	}
-	size = write_limbs(out, negative, limbs, limb_count, decimal->scale);
-	pfree(limbs);
+	count = radix_convert(binary, count, RADIX_DECIMAL, digits);
+	size = write_digits(out, negative, digits, count, decimal->scale);
+	if (binary != few)
+		pfree(binary);
 	return size;
 }
 
@@ -291,8 +266,8 @@ numeric_write_decimal(char *out, const Value *decimal)
 	if (negative)
 		magnitude = -magnitude;
 
-	if (magnitude == 0 || magnitude >= SMALL_LIMIT / 1000 || scale < 0 ||
-		scale > SHORT_MAX_SCALE)
+	if (unlikely(magnitude == 0 || magnitude >= SMALL_LIMIT / 1000 || scale < 0 ||
+				 scale > SHORT_MAX_SCALE))
 		return write_scaled(out, negative, magnitude, scale);
 	return write_packed(out, negative, pack_digits(magnitude * powers_of_ten[padding]),
 						(scale + padding) / BASE_DECIMALS, scale);
@@ -314,14 +289,14 @@ value_set_decimal(Value *out, const char *bytes, Size length, int64 scale,
 	}
 
 	/* A byte is worth just under 2.41 decimals. */
-	if (unlikely(scale > MAX_SCALE || scale < PG_INT16_MIN ||
+	if (unlikely(scale > MAX_NUMERIC_SCALE || scale < PG_INT16_MIN ||
 				 (int64) length * 241 / 100 + 1 - scale > MAX_WHOLE_DECIMALS))
 	{
 		fail(failure, ERRCODE_PROGRAM_LIMIT_EXCEEDED,
 			 "decimal does not fit in numeric");
 		return failure_detail(failure,
 							  "The limit is %d digits before the point and %d after.",
-							  MAX_WHOLE_DECIMALS, MAX_SCALE);
+							  MAX_WHOLE_DECIMALS, MAX_NUMERIC_SCALE);
 	}
 	*out = (Value){.kind = VALUE_DECIMAL,
 				   .scale = (int16) scale,

@@ -9,6 +9,7 @@
 #define OUTPUT_NUMERIC_H
 
 #include "output/tape.h"
+#include "support/numeric_layout.h"
 
 /* The room that an integer or a float needs. */
 #define NUMERIC_ROOM 24
@@ -30,6 +31,14 @@ extern Size numeric_write_decimal(char *out, const Value *decimal);
 static inline Size
 numeric_write_signed(char *out, int64 value)
 {
+	const uint16 one_digit[] = {SHORT_FORM, (uint16) value};
+
+	if (value > 0 && value < NUMERIC_BASE)
+	{
+		SET_VARSIZE(out, VARHDRSZ + sizeof(one_digit));
+		memcpy(out + VARHDRSZ, one_digit, sizeof(one_digit));
+		return VARHDRSZ + sizeof(one_digit);
+	}
 	return numeric_write_integer(out, value < 0,
 								 value < 0 ? -(uint64) value : (uint64) value);
 }

@@ -25,31 +25,48 @@
 #define APPEND_LITERAL(out, literal)                                                   \
 	((char *) memcpy(out, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
 
+#define TEN_PAIRS(tens)                                                                \
+	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens       \
+		 "8" tens "9"
+
 static inline char *
 append_two_digits(char *out, uint32 number)
 {
-	out[0] = (char) ('0' + number / 10);
-	out[1] = (char) ('0' + number % 10);
+	static const char pairs[] =
+		TEN_PAIRS("0") TEN_PAIRS("1") TEN_PAIRS("2") TEN_PAIRS("3") TEN_PAIRS("4")
+			TEN_PAIRS("5") TEN_PAIRS("6") TEN_PAIRS("7") TEN_PAIRS("8") TEN_PAIRS("9");
+
+	memcpy(out, pairs + 2 * (Size) number, 2);
 	return out + 2;
 }
 
-static char *
+/*
+ * j2date() takes twice as long. Years are counted from March, which puts the leap day
+ * last, and months then follow a line: five of them have 153 days.
+ */
+static inline char *
 append_date(char *out, int64 days)
 {
-	int year;
-	int month;
-	int day;
+	const uint32 days_in_400_years = 146097;
+	const uint32 days_in_4_years = 1461;
+	const uint32 march_to_january = 306;
+	uint32 quarter_days = 4 * ((uint32) (days - FIRST_DAY) + march_to_january) + 3;
+	uint32 in_century = quarter_days % days_in_400_years | 3;
+	uint32 day = in_century % days_in_4_years / 4;
+	uint32 month = (5 * day + 2) / 153;
+	uint32 is_next_year = day >= march_to_january;
+	uint32 year = quarter_days / days_in_400_years * 100 +
+				  in_century / days_in_4_years + is_next_year;
 
-	j2date((int) days + UNIX_EPOCH_JDATE, &year, &month, &day);
 	out = append_two_digits(out, year / 100);
 	out = append_two_digits(out, year % 100);
 	*out++ = '-';
-	out = append_two_digits(out, month);
+	out = append_two_digits(out, month + 3 - is_next_year * MONTHS_PER_YEAR);
 	*out++ = '-';
-	return append_two_digits(out, day);
+	return append_two_digits(out, day - (153 * month + 2) / 5 + 1);
 }
 
-static char *
+static inline char *
 append_fraction(char *out, uint32 nanos)
 {
 	uint32 micros = nanos / 1000;
@@ -70,7 +87,7 @@ append_fraction(char *out, uint32 nanos)
 	return out;
 }
 
-static char *
+static inline char *
 append_time(char *out, uint32 seconds, uint32 nanos)
 {
 	out = append_two_digits(out, seconds / SECS_PER_HOUR);
@@ -92,7 +109,7 @@ divide_down(int64 number, int64 divisor, uint32 *remainder)
 }
 
 /* Splits a time or timestamp into days, seconds of the day and nanoseconds. */
-static int64
+static inline int64
 split_time(const Value *value, uint32 *seconds, uint32 *nanos)
 {
 	int64 whole = value->integer;

@@ -15,32 +15,76 @@
 StaticAssertDecl(sizeof(RecordValue) <= sizeof(Value),
 				 "a record's header must fit in one value");
 
+#define MAX_TAPE_VALUES (MAX_TAPE_BYTES / sizeof(Value))
+
+/* Past the limit, the result has no room left either, which every decoder notices. */
+static bool
+count_values(Tape *tape, Size count)
+{
+	tape->allocated += count;
+	if (tape->allocated > MAX_TAPE_VALUES)
+		tape->room = -1;
+	return tape->room >= 0;
+}
+
 Value *
 tape_spill(Tape *tape, Size count)
 {
-	Size block_size = Min(tape->allocated + TAPE_INLINE_VALUES, MAX_BLOCK_VALUES);
-	Value *block =
-		palloc_extended(Max(count, block_size) * sizeof(Value), MCXT_ALLOC_HUGE);
+	Size size = Max(count, Min(tape->allocated + TAPE_INLINE_VALUES, MAX_BLOCK_VALUES));
+	Value *block = palloc_extended(size * sizeof(Value), MCXT_ALLOC_HUGE);
+
+	count_values(tape, size);
 
 	/* A request that fills a block by itself leaves the current one in use. */
-	if (count < block_size)
+	if (count < size)
 	{
-		tape->allocated += block_size;
 		tape->next = block + count;
-		tape->end = block + block_size;
+		tape->end = block + size;
 	}
 	return block;
 }
 
-void
-tape_move_items(Tape *tape, Value *list, Size count)
+/*
+ * A long list has an allocation to itself, so that growing leaves no copy behind. Only
+ * its items are counted, since the rest is never touched.
+ */
+static bool
+grow_long_list(Tape *tape, Value *list, Size count)
 {
-	uint32 capacity_log2 = pg_ceil_log2_32((uint32) (list->length + count));
-	Value *items = tape_take(tape, (Size) 1 << capacity_log2);
+	Size length = list->length;
+	int scale = (int) pg_ceil_log2_64(length + count);
+	Size size = sizeof(Value) << scale;
+	bool was_long = length > 0 && (1 << list->scale) > TAPE_SHORT_LIST;
 
-	memcpy(items, list->items, list->length * sizeof(Value));
-	list->items = items;
-	list->scale = (int16) capacity_log2;
+	if (!count_values(tape, was_long ? count : length + count))
+		return false;
+	if (!was_long)
+	{
+		Value *items = palloc(size);
+
+		list->items =
+			length > 0 ? memcpy(items, list->items, length * sizeof(Value)) : items;
+	}
+	else if (scale > list->scale)
+		list->items = repalloc(list->items, size);
+	list->scale = (int16) scale;
+	return true;
+}
+
+bool
+tape_grow_list(Tape *tape, Value *list, Size count)
+{
+	uint32 scale;
+	Value *items;
+
+	if (list->length + count > TAPE_SHORT_LIST)
+		return grow_long_list(tape, list, count);
+
+	scale = pg_ceil_log2_32((uint32) (list->length + count));
+	items = tape_take(tape, (Size) 1 << scale);
+	list->items = memcpy(items, list->items, list->length * sizeof(Value));
+	list->scale = (int16) scale;
+	return true;
 }
 
 static int

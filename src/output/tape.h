@@ -118,7 +118,10 @@ tape_init(Tape *tape)
 
 extern Value *tape_spill(Tape *tape, Size count);
 
-/* Uninitialized values. The caller has charged them to tape->room. */
+/*
+ * Uninitialized values. The caller has charged them to tape->room, which turns negative
+ * once the tape has MAX_TAPE_BYTES.
+ */
 static inline Value *
 tape_take(Tape *tape, Size count)
 {
@@ -146,12 +149,16 @@ tape_record(Tape *tape, const RecordShape *shape, Value *out)
 	return out->record->fields;
 }
 
-extern void tape_move_items(Tape *tape, Value *list, Size count);
+#define TAPE_SHORT_LIST 65536
+
+/* Leaves log2 of the capacity in the list's scale. False if the tape is full. */
+extern bool tape_grow_list(Tape *tape, Value *list, Size count);
 
 /*
  * Adds count uninitialized items to an array or map, which starts with length 0,
  * and returns the first, or NULL if the result would be too large. The earlier
- * items may move. Adding one at a time takes amortized constant time.
+ * items may move, and so may not be shared. Adding one at a time takes amortized
+ * constant time.
  */
 static inline Value *
 tape_append(Tape *tape, Value *list, uint64 count)
@@ -161,13 +168,15 @@ tape_append(Tape *tape, Value *list, uint64 count)
 	if (unlikely(count > (uint64) Max(tape->room, 0) / sizeof(JEntry)))
 		return NULL;
 	tape->room -= (int64) (count * sizeof(JEntry));
-	if (length == 0)
+	if (length == 0 && likely(count <= TAPE_SHORT_LIST))
 	{
 		list->items = tape_take(tape, count);
 		list->scale = 0;
 	}
-	else if (length + count > (UINT64CONST(1) << list->scale))
-		tape_move_items(tape, list, count); /* scale becomes log2 of the capacity */
+	else if ((length + count > TAPE_SHORT_LIST ||
+			  length + count > (UINT64CONST(1) << list->scale)) &&
+			 !tape_grow_list(tape, list, count))
+		return NULL;
 	list->length = length + (uint32) count;
 	return list->items + length;
 }

@@ -20,6 +20,14 @@ bool
 text_is_clean_slowly(const char *bytes, Size length, const char *start, const char *end)
 {
 #ifdef __SSE2__
+	/* Most long strings are ASCII. The last window overlaps the one before. */
+	for (; length >= TEXT_WINDOW && text_bytes_below(bytes, 0, 1) == 0;
+		 bytes += TEXT_WINDOW, length -= TEXT_WINDOW)
+	{
+		if (length <= 2 * TEXT_WINDOW &&
+			text_bytes_below(bytes + length - TEXT_WINDOW, 0, 1) == 0)
+			return true;
+	}
 	while (length > 0 && end - start >= TEXT_WINDOW)
 	{
 		Size step = Min(length, TEXT_WINDOW);
@@ -62,14 +70,16 @@ fail_unclean_text(Failure *failure, const char *bytes, Size length, int64 offset
 }
 
 static bool
-replace_nuls(Value *string, Size count, const char *replacement, Failure *failure)
+replace_nuls(Value *string, Size count, NulRule *rule, Failure *failure)
 {
+	const char *replacement = rule->replacement;
 	Size width = strlen(replacement);
 	uint64 size = string->length - count + (uint64) count * width;
 	char *start;
 	char *next;
 
-	if (size > MAX_RESULT_BYTES)
+	rule->copied += size;
+	if (rule->copied > MAX_RESULT_BYTES)
 		return fail_too_large(failure);
 	start = next = palloc(size);
 	for (uint32 i = 0; i < string->length; i++)
@@ -102,7 +112,7 @@ value_accept_unclean(Value *string, NulRule *rule, int64 offset, Failure *failur
 	if (nuls == 0)
 		return true;
 	if (rule->replacement != NULL)
-		return replace_nuls(string, nuls, rule->replacement, failure);
+		return replace_nuls(string, nuls, rule, failure);
 	string->kind = VALUE_NUL_STRING;
 	rule->met = true;
 	return true;

@@ -18,18 +18,17 @@
 
 #define TEXT_WINDOW 32
 
-/* A bit for each byte of a window that is between low and high, inclusive. */
+/* A bit for each byte of a window that is below limit once shift is added, as int8. */
 static inline uint64
-text_bytes_between(const char *window, uint8 low, uint8 high)
+text_bytes_below(const char *window, int8 shift, int8 limit)
 {
-	/* The comparison is signed, so the range is moved to start at -128. */
-	__m128i shift = _mm_set1_epi8((char) (0x80 - low));
-	__m128i limit = _mm_set1_epi8((char) (0x80 + high - low + 1));
-	__m128i first = _mm_add_epi8(_mm_loadu_si128((const __m128i *) window), shift);
-	__m128i second = _mm_add_epi8(_mm_loadu_si128((const __m128i *) window + 1), shift);
+	const __m128i *halves = (const __m128i *) window;
+	__m128i first = _mm_add_epi8(_mm_loadu_si128(halves), _mm_set1_epi8(shift));
+	__m128i second = _mm_add_epi8(_mm_loadu_si128(halves + 1), _mm_set1_epi8(shift));
 
-	return (uint64) _mm_movemask_epi8(_mm_cmplt_epi8(first, limit)) |
-		   (uint64) _mm_movemask_epi8(_mm_cmplt_epi8(second, limit)) << 16;
+	return (uint32) _mm_movemask_epi8(_mm_cmplt_epi8(first, _mm_set1_epi8(limit))) |
+		   (uint32) _mm_movemask_epi8(_mm_cmplt_epi8(second, _mm_set1_epi8(limit)))
+			   << 16;
 }
 
 /*
@@ -41,11 +40,12 @@ text_is_simple(const char *bytes, Size length, const char *payload_end)
 {
 	const char *window = Min(bytes, payload_end - TEXT_WINDOW);
 	uint64 wanted = ((UINT64CONST(1) << length) - 1) << (bytes - window);
-	uint64 ascii = text_bytes_between(window, 0x01, 0x7F) & wanted;
-	uint64 leads = text_bytes_between(window, 0xC2, 0xDF) & wanted;
-	uint64 trails = text_bytes_between(window, 0x80, 0xBF) & wanted;
+	uint64 not_ascii = text_bytes_below(window, 0, 1); /* or NUL */
+	uint64 trails = text_bytes_below(window, 0, (int8) 0xC0) & wanted;
+	uint64 leads =
+		text_bytes_below(window, 0x80 - 0xC2, (int8) (0x80 + 0xE0 - 0xC2)) & wanted;
 
-	return (((ascii | leads | trails) ^ wanted) | (leads << 1 ^ trails)) == 0;
+	return (((not_ascii & wanted) ^ (leads | trails)) | (leads << 1 ^ trails)) == 0;
 }
 
 #endif

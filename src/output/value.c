@@ -157,10 +157,19 @@ prints_within_limit(Jsonb *jsonb)
 text *
 jsonb_to_json_text(Jsonb *jsonb, Failure *failure)
 {
-	if (prints_within_limit(jsonb))
-		return cstring_to_text(JsonbToCString(NULL, &jsonb->root, VARSIZE(jsonb)));
-	fail_too_large(failure);
-	return NULL;
+	StringInfoData printed;
+	text *result;
+
+	if (!prints_within_limit(jsonb))
+	{
+		fail_too_large(failure);
+		return NULL;
+	}
+	initStringInfo(&printed);
+	JsonbToCString(&printed, &jsonb->root, (int) VARSIZE(jsonb));
+	result = cstring_to_text_with_len(printed.data, printed.len);
+	pfree(printed.data);
+	return result;
 }
 
 text *

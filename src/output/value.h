@@ -51,6 +51,7 @@ typedef struct NulRule
 {
 	const char *replacement; /* NULL makes it a VALUE_NUL_STRING */
 	bool met;                /* one of those has been made */
+	Size copied; /* bytes of the strings with replacements, in one message */
 } NulRule;
 
 /* Applies the rule to a string that is not clean, or fails as above. rule may be NULL.

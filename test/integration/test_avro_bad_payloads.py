@@ -153,7 +153,7 @@ def test_a_default_that_doubles_forty_times(db):
 
 
 def test_statement_timeout_stops_one_long_value(db):
-    schema_id = register(db, array(decimal(4, 2)))
+    schema_id = register(db, array(decimal(131_072, 2)))
     db.execute("CREATE TABLE slow AS SELECT %s::bytea AS payload", (block([sized(b"\1" * 50_000)] * 400),))
     db.execute("SET statement_timeout = '100ms'")
     assert db.error("SELECT avro_decode(payload, %s) IS NULL FROM slow", schema_id).sqlstate == "57014"

@@ -95,7 +95,7 @@ avro_read_long_slowly(AvroCursor *cursor, int64 *value)
 }
 
 bool
-avro_read_block(AvroCursor *cursor, bool empty_items, int64 *count)
+avro_read_block_slowly(AvroCursor *cursor, bool empty_items, int64 *count)
 {
 	const uint8 *position = cursor->next;
 

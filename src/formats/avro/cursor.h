@@ -68,6 +68,7 @@ extern bool avro_failure_here(AvroCursor *cursor);
 extern bool avro_read_end(AvroCursor *cursor, const Envelope *envelope);
 
 extern bool avro_read_long_slowly(AvroCursor *cursor, int64 *value);
+extern bool avro_read_block_slowly(AvroCursor *cursor, bool empty_items, int64 *count);
 extern bool avro_fail_int(AvroCursor *cursor, const uint8 *position);
 extern bool avro_fail_length(AvroCursor *cursor, const uint8 *position, int64 length);
 extern bool avro_fail_index(AvroCursor *cursor, const uint8 *position, const char *what,
@@ -79,6 +80,13 @@ static inline int64
 avro_unzigzag(uint64 bits)
 {
 	return (int64) (bits >> 1) ^ -(int64) (bits & 1);
+}
+
+/* Whether a byte is the whole of a length or an index, which is then half of it. */
+static inline bool
+avro_is_short_count(uint8 byte)
+{
+	return (byte & 0x81) == 0;
 }
 
 /* The inverse of avro_read_long(), for the few integers that avro-c does not write. */
@@ -220,7 +228,23 @@ avro_count_empty_values(AvroCursor *cursor, int64 count)
  * has been checked, so that it is safe to allocate for. empty_items says that the
  * items take no bytes.
  */
-extern bool avro_read_block(AvroCursor *cursor, bool empty_items, int64 *count);
+static inline bool
+avro_read_block(AvroCursor *cursor, bool empty_items, int64 *count)
+{
+	if (likely(!empty_items && cursor->next < cursor->end &&
+			   avro_is_short_count(*cursor->next)))
+	{
+		*count = *cursor->next / 2;
+		if (likely((Size) *count < avro_bytes_left(cursor) &&
+				   *count <= cursor->items_left))
+		{
+			cursor->next++;
+			cursor->items_left -= *count;
+			return true;
+		}
+	}
+	return avro_read_block_slowly(cursor, empty_items, count);
+}
 
 /* Brackets each record, array and map. Leave with cursor->depth--. */
 static inline bool

@@ -1,6 +1,10 @@
 /*
  * decode.c
  *		Reading a payload into Values: the loop that runs for every row.
+ *
+ * avro_read_value() reads anything, and says what is wrong with it. The loops over
+ * fields and items first try read_plain_scalar(), which keeps its position in a
+ * register, and gives up on whatever is unusual.
  */
 #include "postgres.h"
 
@@ -36,7 +40,7 @@ read_string(AvroCursor *cursor, Value *out)
 		   avro_accept_unclean(cursor, out);
 }
 
-static pg_attribute_always_inline bool
+static inline bool
 read_bytes(AvroCursor *cursor, const AvroOp *op, Value *out)
 {
 	const char *bytes;
@@ -60,8 +64,8 @@ read_symbol(AvroCursor *cursor, const AvroSymbols *symbols, Value *out)
 		   avro_fail_symbol(cursor, symbols, index);
 }
 
-static pg_attribute_always_inline bool
-read_value(AvroCursor *cursor, const AvroOp *op, Tape *tape, Value *out)
+bool
+avro_read_value(AvroCursor *cursor, const AvroOp *op, Tape *tape, Value *out)
 {
 	bool truth = true;
 
@@ -112,16 +116,100 @@ read_value(AvroCursor *cursor, const AvroOp *op, Tape *tape, Value *out)
 	}
 }
 
-bool
-avro_read_value(AvroCursor *cursor, const AvroOp *op, Tape *tape, Value *out)
+/* Returns the position after the value, or NULL to leave it to avro_read_value(). */
+static pg_attribute_always_inline const uint8 *
+read_plain_scalar(const AvroCursor *cursor, const uint8 *next, const AvroOp *op,
+				  Value *out)
 {
-	return read_value(cursor, op, tape, out);
+	const uint8 *end = cursor->end;
+	uint64 bits;
+	Size size;
+
+	if (op->optional)
+	{
+		if (unlikely(next == end || (*next | 2) != 2))
+			return NULL;
+		if (*next++ == 2 * op->null_branch)
+		{
+			out->kind = VALUE_NULL;
+			return next;
+		}
+	}
+	if (unlikely(next == end))
+		return NULL;
+
+	if (op->code == OP_STRING)
+	{
+		size = *next / 2;
+		if (unlikely(
+				!avro_is_short_count(*next++) || size > (Size) (end - next) ||
+				!text_is_clean_within((const char *) next, size, cursor->start, end)))
+			return NULL;
+		*out =
+			(Value){.kind = VALUE_STRING, .length = size, .bytes = (const char *) next};
+		return next + size;
+	}
+	if (op->code == OP_INT || op->code == OP_LONG)
+	{
+		if (unlikely(
+				end - next < (int) sizeof(bits) ||
+				(size = read_varint_word(next, &bits)) == 0 ||
+				(op->code == OP_INT && (bits > PG_UINT32_MAX || size > MAX_INT_BYTES))))
+			return NULL;
+		*out = (Value){.kind = op->kind,
+					   .scale = (int16) op->scale,
+					   .integer = avro_unzigzag(bits)};
+		return next + size;
+	}
+	if (op->code == OP_BOOLEAN && likely(*next <= 1))
+	{
+		out->kind = VALUE_FALSE + *next;
+		return next + 1;
+	}
+	if (op->code == OP_DOUBLE && likely(end - next >= (int) sizeof(bits)))
+	{
+		out->kind = VALUE_DOUBLE;
+		out->natural = read_little_endian64(next);
+		return next + sizeof(bits);
+	}
+
+	size = *next / 2;
+	if (!avro_is_short_count(*next++))
+		return NULL;
+	if (op->code == OP_BYTES && op->kind == VALUE_DECIMAL &&
+		size <= (Size) (end - next) &&
+		value_set_small_decimal(out, (const char *) next, size, op->scale))
+		return next + size;
+	if (op->code == OP_ENUM && size < (Size) op->symbols->count)
+	{
+		*out = op->symbols->values[size];
+		return likely(out->kind != VALUE_ABSENT) ? next : NULL;
+	}
+	return NULL;
+}
+
+/* Reads at next, not at the cursor. Returns the position after the value, or NULL. */
+static pg_attribute_always_inline const uint8 *
+read_item(AvroCursor *cursor, const uint8 *next, const AvroOp *op, Tape *tape,
+		  Value *out)
+{
+	const uint8 *after = read_plain_scalar(cursor, next, op, out);
+	bool read;
+
+	if (likely(after != NULL))
+		return after;
+	cursor->next = next;
+	read = op->code == OP_RECORD && !op->optional
+			   ? read_record(cursor, op->record, tape, out)
+			   : avro_read_value(cursor, op, tape, out);
+	return read ? cursor->next : NULL;
 }
 
 static bool
 read_record(AvroCursor *cursor, const AvroRecordPlan *record, Tape *tape, Value *out)
 {
 	const AvroFieldStep *end = record->steps + record->step_count;
+	const uint8 *next = cursor->next;
 	Value *fields;
 
 	CHECK_FOR_INTERRUPTS();
@@ -133,11 +221,17 @@ read_record(AvroCursor *cursor, const AvroRecordPlan *record, Tape *tape, Value 
 
 	for (const AvroFieldStep *step = record->steps; step < end; step++)
 	{
-		if (unlikely(step->slot == SKIPPED_FIELD
-						 ? !avro_skip_value(cursor, &step->op)
-						 : !read_value(cursor, &step->op, tape, &fields[step->slot])))
+		if (likely(step->slot != SKIPPED_FIELD))
+			next = read_item(cursor, next, &step->op, tape, &fields[step->slot]);
+		else
+		{
+			cursor->next = next;
+			next = avro_skip_value(cursor, &step->op) ? cursor->next : NULL;
+		}
+		if (unlikely(next == NULL))
 			return avro_failure_in_step(cursor, record, step);
 	}
+	cursor->next = next;
 	for (int i = 0; i < record->default_count; i++)
 	{
 		const AvroDefault *entry = &record->defaults[i];
@@ -150,7 +244,21 @@ read_record(AvroCursor *cursor, const AvroRecordPlan *record, Tape *tape, Value 
 	return true;
 }
 
-static bool
+static pg_attribute_always_inline bool
+read_element(AvroCursor *cursor, const AvroOp *op, Tape *tape, Value *out)
+{
+	const uint8 *next;
+
+	if (op->code == OP_RECORD && !op->optional)
+		return read_record(cursor, op->record, tape, out);
+	next = read_item(cursor, cursor->next, op, tape, out);
+	if (unlikely(next == NULL))
+		return false;
+	cursor->next = next;
+	return true;
+}
+
+static pg_noinline bool
 read_array(AvroCursor *cursor, const AvroElement *element, Tape *tape, Value *out)
 {
 	*out = (Value){.kind = VALUE_ARRAY};
@@ -171,7 +279,7 @@ read_array(AvroCursor *cursor, const AvroElement *element, Tape *tape, Value *ou
 		for (const Value *end = item + count; item < end; item++)
 		{
 			CHECK_FOR_INTERRUPTS();
-			if (unlikely(!read_value(cursor, &element->op, tape, item)))
+			if (unlikely(!read_element(cursor, &element->op, tape, item)))
 				return failure_in_element(cursor->failure, item - out->items);
 		}
 	}
@@ -179,7 +287,7 @@ read_array(AvroCursor *cursor, const AvroElement *element, Tape *tape, Value *ou
 	return true;
 }
 
-static bool
+static pg_noinline bool
 read_map(AvroCursor *cursor, const AvroElement *element, Tape *tape, Value *out)
 {
 	*out = (Value){.kind = VALUE_MAP};
@@ -202,7 +310,7 @@ read_map(AvroCursor *cursor, const AvroElement *element, Tape *tape, Value *out)
 			CHECK_FOR_INTERRUPTS();
 			if (unlikely(!read_string(cursor, key)))
 				return false;
-			if (unlikely(!read_value(cursor, &element->op, tape, key + 1)))
+			if (unlikely(!read_element(cursor, &element->op, tape, key + 1)))
 				return failure_in_field(cursor->failure, key->bytes, key->length);
 		}
 	}

@@ -84,6 +84,23 @@ set_decimal(AvroCursor *cursor, const char *bytes, Size length, int64 scale, Val
 	return false;
 }
 
+/* Avro Java ignores the precision, so writers do exceed it. Only a gross excess fails.
+ */
+static bool
+check_precision(AvroCursor *cursor, const char *bytes, const Value *decimal,
+				int precision)
+{
+	/* Each byte after the first two adds over 2.4 digits. */
+	int64 least_digits = ((int64) decimal->length - 2) * 12 / 5;
+
+	if (likely(precision == 0 || least_digits <= Max(precision, NUMERIC_MAX_PRECISION)))
+		return true;
+	avro_fail(cursor, bytes, "decimal has too many digits");
+	return failure_detail(cursor->failure,
+						  "It has over " INT64_FORMAT ", and the precision is %d.",
+						  least_digits, precision);
+}
+
 static bool
 interpret_big_decimal(const AvroCursor *outer, const char *bytes, Size length,
 					  Value *out)
@@ -108,7 +125,8 @@ avro_interpret_bytes(AvroCursor *cursor, const AvroOp *op, const char *bytes,
 	if (op->code == OP_BIG_DECIMAL)
 		return interpret_big_decimal(cursor, bytes, length, out);
 	if (op->kind == VALUE_DECIMAL)
-		return set_decimal(cursor, bytes, length, op->scale, out);
+		return set_decimal(cursor, bytes, length, op->scale, out) &&
+			   check_precision(cursor, bytes, out, op->precision);
 
 	*out = (Value){.kind = op->kind, .length = length, .bytes = bytes};
 	return (op->kind != VALUE_STRING && op->kind != VALUE_JSON_TEXT) ||

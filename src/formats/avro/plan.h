@@ -53,7 +53,11 @@ typedef struct AvroOp
 	int32 scale; /* of a decimal or a time */
 	union
 	{
-		int size;
+		struct
+		{
+			int size;
+			int precision; /* of a decimal, or 0 if none is declared */
+		};
 		const struct AvroSymbols *symbols;
 		const struct AvroRecordPlan *record;
 		const struct AvroElement *element;

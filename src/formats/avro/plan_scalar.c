@@ -13,6 +13,7 @@ typedef struct Meaning
 	ValueKind kind; /* VALUE_NULL without an annotation */
 	int scale;
 	bool scale_in_value;
+	int precision;
 } Meaning;
 
 static Meaning
@@ -48,7 +49,7 @@ meaning_of(const AvroType *type, bool native)
 	switch (type->logical)
 	{
 		case AVRO_LOGICAL_DECIMAL:
-			return (Meaning){VALUE_DECIMAL, type->scale};
+			return (Meaning){VALUE_DECIMAL, type->scale, .precision = type->precision};
 		case AVRO_LOGICAL_BIG_DECIMAL:
 			return (Meaning){VALUE_DECIMAL, .scale_in_value = true};
 		case AVRO_LOGICAL_UUID:
@@ -97,7 +98,8 @@ scalar_op(AvroOpCode code, ValueKind plain, Meaning meaning)
 {
 	return (AvroOp){.code = code,
 					.kind = meaning.kind == VALUE_NULL ? plain : meaning.kind,
-					.scale = meaning.scale};
+					.scale = meaning.scale,
+					.precision = meaning.precision};
 }
 
 static AvroOp
