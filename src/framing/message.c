@@ -181,8 +181,10 @@ bool
 message_encode(const Jsonb *value, int32 schema_id, const Format *format,
 			   const Envelope *envelope, StringInfo out, Failure *failure)
 {
-	CachedSchema *schema = acquire_to_write(schema_id, format, envelope, failure);
+	CachedSchema *schema;
 
+	message_prefetch(&(Payload){.data = (const char *) value, .size = VARSIZE(value)});
+	schema = acquire_to_write(schema_id, format, envelope, failure);
 	if (schema == NULL)
 		return false;
 	if (envelope->confluent)

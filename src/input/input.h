@@ -24,6 +24,13 @@ typedef struct InputItems
 	uint32 offset;
 } InputItems;
 
+/* Where an item is among those, for reading it later. */
+typedef struct InputPlace
+{
+	uint32 start;
+	JEntry end; /* with its type */
+} InputPlace;
+
 /* items.c */
 
 /* A scalar, or jbvBinary for an array or an object. Points into jsonb. */
@@ -34,6 +41,47 @@ extern uint32 input_elements(const JsonbValue *array, InputItems *elements);
 extern uint32 input_members(const JsonbValue *object, InputItems *keys,
 							InputItems *values);
 extern void input_next(InputItems *items, JsonbValue *out);
+
+/* The two halves of input_next(): stepping over an item, and reading it. */
+static inline InputPlace
+input_pass(InputItems *items)
+{
+	JEntry entry = *items->entry++;
+	uint32 start = items->offset;
+
+	JBE_ADVANCE_OFFSET(items->offset, entry);
+	return (InputPlace){start, (entry & JENTRY_TYPEMASK) | items->offset};
+}
+
+static inline void
+input_read(const InputItems *items, InputPlace place, JsonbValue *out)
+{
+	char *base = unconstify(char *, items->base);
+	uint32 end = JBE_OFFLENFLD(place.end);
+
+	if (JBE_ISSTRING(place.end))
+	{
+		out->type = jbvString;
+		out->val.string.val = base + place.start;
+		out->val.string.len = (int) (end - place.start);
+	}
+	else if (JBE_ISNUMERIC(place.end))
+	{
+		out->type = jbvNumeric;
+		out->val.numeric = (Numeric) (base + INTALIGN(place.start));
+	}
+	else if (JBE_ISCONTAINER(place.end))
+	{
+		out->type = jbvBinary;
+		out->val.binary.data = (JsonbContainer *) (base + INTALIGN(place.start));
+		out->val.binary.len = (int) (end - INTALIGN(place.start));
+	}
+	else
+	{
+		out->type = JBE_ISNULL(place.end) ? jbvNull : jbvBool;
+		out->val.boolean = JBE_ISBOOL_TRUE(place.end);
+	}
+}
 
 /* "null", "a string" and so on. */
 extern const char *input_describe(const JsonbValue *value);

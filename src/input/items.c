@@ -56,33 +56,7 @@ input_members(const JsonbValue *object, InputItems *keys, InputItems *values)
 void
 input_next(InputItems *items, JsonbValue *out)
 {
-	JEntry entry = *items->entry++;
-	uint32 start = items->offset;
-	char *base = unconstify(char *, items->base);
-
-	JBE_ADVANCE_OFFSET(items->offset, entry);
-	if (JBE_ISSTRING(entry))
-	{
-		out->type = jbvString;
-		out->val.string.val = base + start;
-		out->val.string.len = (int) (items->offset - start);
-	}
-	else if (JBE_ISNUMERIC(entry))
-	{
-		out->type = jbvNumeric;
-		out->val.numeric = (Numeric) (base + INTALIGN(start));
-	}
-	else if (JBE_ISCONTAINER(entry))
-	{
-		out->type = jbvBinary;
-		out->val.binary.data = (JsonbContainer *) (base + INTALIGN(start));
-		out->val.binary.len = (int) (items->offset - INTALIGN(start));
-	}
-	else
-	{
-		out->type = JBE_ISNULL(entry) ? jbvNull : jbvBool;
-		out->val.boolean = JBE_ISBOOL_TRUE(entry);
-	}
+	input_read(items, input_pass(items), out);
 }
 
 const char *

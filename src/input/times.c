@@ -36,11 +36,13 @@ at_end(const Scanner *scanner)
 }
 
 /* Takes a symbol, or a capital letter in either case. */
-static bool
+static inline bool
 take(Scanner *scanner, char symbol)
 {
+	bool is_letter = symbol >= 'A' && symbol <= 'Z';
+
 	if (at_end(scanner) || (*scanner->next != symbol &&
-							pg_ascii_toupper(*scanner->next) != (unsigned char) symbol))
+							!(is_letter && *scanner->next == symbol - 'A' + 'a')))
 		return false;
 	scanner->next++;
 	return true;
@@ -57,13 +59,22 @@ digits_ahead(const Scanner *scanner)
 }
 
 /* count is small enough not to overflow. */
-static bool
+static inline bool
 take_digits(Scanner *scanner, int count, int64 *out)
 {
-	if (digits_ahead(scanner) < count)
+	const char *digits = scanner->next;
+	int64 number = 0;
+
+	if (scanner->end - digits < count)
 		return false;
-	for (*out = 0; count > 0; count--)
-		*out = *out * 10 + (*scanner->next++ - '0');
+	for (int i = 0; i < count; i++)
+	{
+		if (digits[i] < '0' || digits[i] > '9')
+			return false;
+		number = number * 10 + (digits[i] - '0');
+	}
+	scanner->next += count;
+	*out = number;
 	return true;
 }
 

@@ -77,6 +77,18 @@ fail_too_deep(Failure *failure)
 	return failure_detail(failure, "The limit is %d levels.", MAX_NESTING);
 }
 
+void
+failure_free(Failure *failure)
+{
+	if (failure->message)
+		pfree(failure->message);
+	if (failure->detail)
+		pfree(failure->detail);
+	if (failure->hint)
+		pfree(failure->hint);
+	list_free_deep(failure->steps);
+}
+
 bool
 fail_too_large(Failure *failure)
 {

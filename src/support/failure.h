@@ -40,6 +40,9 @@ extern bool fail_other_type(Failure *failure, const char *sent, const char *show
 /* With strings of its own, in the current memory context. */
 extern Failure failure_copy(const Failure *failure);
 
+/* For code that can fail millions of times in one call. failure may be all zeros. */
+extern void failure_free(Failure *failure);
+
 /* These add to a Failure, and return false too. Details accumulate. */
 extern bool failure_detail(Failure *failure, const char *fmt, ...)
 	pg_attribute_printf(2, 3);

@@ -12,42 +12,17 @@
 #include "utils/hsearch.h"
 
 #include "formats/avro/encode.h"
+#include "formats/avro/encode_choices.h"
 #include "formats/avro/encode_default.h"
-#include "formats/avro/encode_scalar.h"
-#include "input/input.h"
+#include "output/jsonb.h"
 
-/* The types of JSON value, as bits. */
-#define JSON_NULL_BIT 0x01
-#define JSON_BOOLEAN_BIT 0x02
-#define JSON_NUMBER_BIT 0x04
-#define JSON_STRING_BIT 0x08
-#define JSON_ARRAY_BIT 0x10
-#define JSON_OBJECT_BIT 0x20
-#define JSON_ANY_BITS 0x3f
+/* The work that trials may take. A step is a field, or 16 bytes of a string. */
+#define MAX_TRIAL_STEPS 30000000
+#define TRIAL_STEPS_PER_BYTE 16
+#define STEPS_PER_TRIAL 4
 
-/* A key by which a record's field can be given. */
-typedef struct FieldKey
-{
-	const char *name;
-	int length;
-	int field;
-	bool is_column; /* from "pg.column", which outranks another field's name */
-} FieldKey;
-
-/* What is worked out about a type on its first use. */
-typedef struct TypeNotes
-{
-	uint8 takes; /* the types of JSON that it might; 0 until known */
-	StringMark mark;
-	FieldKey *keys; /* of a record, in jsonb's order */
-	int key_count;
-} TypeNotes;
-
-struct AvroEncoder
-{
-	MemoryContext context;
-	TypeNotes notes[FLEXIBLE_ARRAY_MEMBER]; /* by type number */
-};
+/* A record with up to this many fields is matched without allocating. */
+#define FEW_FIELDS 16
 
 /* How an array or an object fared in one branch. */
 typedef struct Trial
@@ -66,145 +41,110 @@ typedef struct Trial
 typedef struct Encoding
 {
 	AvroTree tree;
-	struct AvroEncoder *encoder;
+	AvroEncoder *encoder;
 	int open_trials;
+	int64 steps_left;
 	Loss loss;    /* within the innermost open trial */
 	HTAB *trials; /* made inside others: repeating them takes exponential time */
 } Encoding;
-
-static bool build(Encoding *encoding, AvroNode *node, const AvroType *type,
-				  const JsonbValue *value);
-
-static uint8
-json_bit(const JsonbValue *value)
-{
-	switch (value->type)
-	{
-		case jbvNull:
-			return JSON_NULL_BIT;
-		case jbvBool:
-			return JSON_BOOLEAN_BIT;
-		case jbvNumeric:
-			return JSON_NUMBER_BIT;
-		case jbvString:
-			return JSON_STRING_BIT;
-		default:
-			return input_is_array(value) ? JSON_ARRAY_BIT : JSON_OBJECT_BIT;
-	}
-}
-
-static uint8
-json_bits_taken(const AvroType *type, StringMark mark)
-{
-	if (mark == MARK_JSON || type->kind == AVRO_KIND_UNION)
-		return JSON_ANY_BITS;
-	if (type->logical == AVRO_LOGICAL_DECIMAL ||
-		type->logical == AVRO_LOGICAL_BIG_DECIMAL)
-		return JSON_NUMBER_BIT;
-
-	switch (type->kind)
-	{
-		case AVRO_KIND_NULL:
-			return JSON_NULL_BIT;
-		case AVRO_KIND_BOOLEAN:
-			return JSON_BOOLEAN_BIT;
-		case AVRO_KIND_INT:
-		case AVRO_KIND_LONG:
-			return JSON_NUMBER_BIT |
-				   (type->logical == AVRO_LOGICAL_NONE ? 0 : JSON_STRING_BIT);
-		case AVRO_KIND_FLOAT:
-		case AVRO_KIND_DOUBLE:
-			return JSON_NUMBER_BIT | JSON_STRING_BIT;
-		case AVRO_KIND_ARRAY:
-			return JSON_ARRAY_BIT;
-		case AVRO_KIND_RECORD:
-		case AVRO_KIND_MAP:
-			return JSON_OBJECT_BIT;
-		default:
-			return JSON_STRING_BIT | (mark == MARK_NUMERIC ? JSON_NUMBER_BIT : 0);
-	}
-}
-
-/* jsonb puts shorter keys first. */
-static inline int
-compare_key(const FieldKey *key, const char *name, int length)
-{
-	return key->length != length ? key->length - length
-								 : memcmp(key->name, name, length);
-}
-
-static int
-compare_keys(const void *left, const void *right)
-{
-	const FieldKey *a = left;
-	const FieldKey *b = right;
-	int order = compare_key(a, b->name, b->length);
-
-	return order != 0 ? order : b->is_column - a->is_column;
-}
-
-static void
-note_keys(TypeNotes *notes, const AvroType *record, MemoryContext context)
-{
-	FieldKey *keys = MemoryContextAlloc(context, sizeof(FieldKey) * 2 * record->count);
-	int count = 0;
-
-	for (int i = 0; i < record->count; i++)
-	{
-		const AvroField *field = &record->fields[i];
-		const JsonNode *column = json_text_member(field->json, "pg.column");
-
-		keys[count++] = (FieldKey){field->name, (int) strlen(field->name), i, false};
-		if (column && column->kind == JSON_KIND_STRING)
-			keys[count++] = (FieldKey){column->text, column->length, i, true};
-	}
-	qsort(keys, count, sizeof(FieldKey), compare_keys);
-	notes->keys = keys;
-	notes->key_count = count;
-}
-
-static inline const TypeNotes *
-notes_on(const Encoding *encoding, const AvroType *type)
-{
-	TypeNotes *notes = &encoding->encoder->notes[type->number];
-
-	if (unlikely(notes->takes == 0))
-	{
-		if (type->kind == AVRO_KIND_RECORD)
-			note_keys(notes, type, encoding->encoder->context);
-		notes->mark = avro_string_mark(type);
-		notes->takes = json_bits_taken(type, notes->mark);
-	}
-	return notes;
-}
 
 /* One field's part of an object. */
 typedef struct Member
 {
 	const FieldKey *key; /* NULL if the field is missing */
-	JsonbValue value;
+	InputPlace place;
 } Member;
+
+static bool build_other(Encoding *encoding, AvroNode *node, const AvroType *type,
+						const JsonbValue *value);
+
+/* Settles the most common values without a call. */
+static pg_attribute_always_inline bool
+build(Encoding *encoding, AvroNode *node, const AvroType *type, const JsonbValue *value)
+{
+	int branch = -1;
+
+	if (type->kind == AVRO_KIND_UNION)
+	{
+		ChoiceList choices = avro_choices_for(encoding->encoder, type, value);
+
+		if (likely(choices.count == 1))
+		{
+			branch = choices.items[0].branch;
+			type = type->branches[branch];
+		}
+	}
+
+	if (type->kind == AVRO_KIND_NULL && value->type == jbvNull)
+		avro_node_null(node);
+	else if (type->kind == AVRO_KIND_BOOLEAN && value->type == jbvBool)
+		avro_node_integer(node, AVRO_NODE_BOOLEAN, value->val.boolean);
+	else if (!build_other(encoding, node, type, value))
+		return false;
+	return branch < 0 || avro_node_branch(node, branch);
+}
+
+static bool
+spend_steps(Encoding *encoding, int64 steps)
+{
+	encoding->steps_left -= steps;
+	if (likely(encoding->steps_left >= 0))
+		return true;
+	fail(encoding->tree.failure, ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+		 "too many branches of unions must be tried");
+	failure_detail(encoding->tree.failure,
+				   "The limit is %d steps, and %d for each byte of the value.",
+				   MAX_TRIAL_STEPS, TRIAL_STEPS_PER_BYTE);
+	return failure_hint(
+		encoding->tree.failure,
+		"Give each record a field of its own, or a tag: an enum with one symbol.");
+}
+
+/* Whether an object has just the keys of a shape, which its stored bytes show at once.
+ */
+static inline bool
+has_shape(const JsonbValue *object, const RecordShape *shape)
+{
+	const char *stored = (const char *) object->val.binary.data;
+	Size keys_start = jsonb_keys_start(shape->count);
+
+	return (Size) object->val.binary.len >= shape->prefix_size &&
+		   memcmp(stored, shape->prefix,
+				  offsetof(JsonbContainer, children) + shape->count * sizeof(JEntry)) ==
+			   0 &&
+		   memcmp(stored + keys_start, shape->prefix + keys_start,
+				  shape->prefix_size - keys_start) == 0;
+}
 
 /* Merges the object's keys with the record's, which are in the same order. */
 static bool
 match_members(Encoding *encoding, Member *members, const AvroType *record,
-			  const JsonbValue *object)
+			  const JsonbValue *object, InputItems *values)
 {
-	const TypeNotes *notes = notes_on(encoding, record);
+	const TypeNotes *notes = avro_notes_on(encoding->encoder, record);
 	const FieldKey *key = notes->keys;
 	const FieldKey *end = key + notes->key_count;
 	Failure *failure = encoding->tree.failure;
 	InputItems names;
-	InputItems values;
+	uint32 left = input_members(object, &names, values);
 
-	for (uint32 left = input_members(object, &names, &values); left > 0; left--, key++)
+	if (likely(notes->shape != NULL && has_shape(object, notes->shape)))
+	{
+		for (; key < end; key++)
+			members[key->field] = (Member){key, input_pass(values)};
+		return true;
+	}
+
+	memset(members, 0, sizeof(Member) * record->count);
+	for (; left > 0; left--, key++)
 	{
 		JsonbValue name;
 		int order = -1;
 
 		input_next(&names, &name);
 		while (key < end &&
-			   (order = compare_key(key, name.val.string.val, name.val.string.len)) < 0)
+			   (order = compare_jsonb_keys(key->name, key->length, name.val.string.val,
+										   name.val.string.len)) < 0)
 			key++;
 		if (order != 0)
 			return fail_unknown_field(failure, record, name.val.string.val,
@@ -215,54 +155,61 @@ match_members(Encoding *encoding, Member *members, const AvroType *record,
 				 "field is given both by its own name and by its column's");
 			return failure_in_field(failure, key->name, key->length);
 		}
-		members[key->field].key = key;
-		input_next(&values, &members[key->field].value);
+		members[key->field] = (Member){key, input_pass(values)};
 	}
 	return true;
 }
 
 static bool
 build_fields(Encoding *encoding, AvroNode *node, const AvroType *record,
-			 const Member *members)
+			 const Member *members, const InputItems *values)
 {
 	if (!avro_node_open(&encoding->tree, node, AVRO_NODE_RECORD, record->count))
 		return false;
 	for (int i = 0; i < record->count; i++)
 	{
 		const FieldKey *key = members[i].key;
+		JsonbValue value;
 
-		if (!key)
+		if (unlikely(!key))
 		{
 			encoding->loss = Max(encoding->loss, LOSS_SPELLING);
 			if (!avro_node_missing_field(&encoding->tree, &node->items[i],
 										 &record->fields[i]))
 				return false;
+			continue;
 		}
-		else if (!build(encoding, &node->items[i], record->fields[i].type,
-						&members[i].value))
+		input_read(values, members[i].place, &value);
+		if (unlikely(!build(encoding, &node->items[i], record->fields[i].type, &value)))
 			return failure_in_field(encoding->tree.failure, key->name, key->length);
 	}
 	return avro_node_close(&encoding->tree, node);
 }
 
-static bool
+static pg_noinline bool
 build_record(Encoding *encoding, AvroNode *node, const AvroType *type,
 			 const JsonbValue *value)
 {
+	Member few[FEW_FIELDS];
 	Member *members;
+	InputItems values;
 	bool fits;
 
+	CHECK_FOR_INTERRUPTS();
 	if (!input_is_object(value))
 		return fail_expected(encoding->tree.failure, "an object", value);
+	if (encoding->open_trials > 0 && !spend_steps(encoding, type->count))
+		return false;
 
-	members = palloc0(sizeof(Member) * type->count);
-	fits = match_members(encoding, members, type, value) &&
-		   build_fields(encoding, node, type, members);
-	pfree(members);
+	members = type->count <= FEW_FIELDS ? few : palloc(sizeof(Member) * type->count);
+	fits = match_members(encoding, members, type, value, &values) &&
+		   build_fields(encoding, node, type, members, &values);
+	if (members != few)
+		pfree(members);
 	return fits;
 }
 
-static bool
+static pg_noinline bool
 build_array(Encoding *encoding, AvroNode *node, const AvroType *type,
 			const JsonbValue *value)
 {
@@ -277,6 +224,7 @@ build_array(Encoding *encoding, AvroNode *node, const AvroType *type,
 	{
 		JsonbValue element;
 
+		CHECK_FOR_INTERRUPTS();
 		input_next(&elements, &element);
 		if (!build(encoding, &node->items[i], type->element, &element))
 			return failure_in_element(tree->failure, i);
@@ -284,7 +232,7 @@ build_array(Encoding *encoding, AvroNode *node, const AvroType *type,
 	return avro_node_close(tree, node);
 }
 
-static bool
+static pg_noinline bool
 build_map(Encoding *encoding, AvroNode *node, const AvroType *type,
 		  const JsonbValue *value)
 {
@@ -303,6 +251,7 @@ build_map(Encoding *encoding, AvroNode *node, const AvroType *type,
 		JsonbValue key;
 		JsonbValue element;
 
+		CHECK_FOR_INTERRUPTS();
 		input_next(&keys, &key);
 		input_next(&values, &element);
 		if (!input_text(&key, tree->failure) ||
@@ -348,6 +297,9 @@ try_branch(Encoding *encoding, Trial *trial, const AvroType *type,
 	AvroTree outer = encoding->tree;
 	const Trial *earlier = NULL;
 
+	CHECK_FOR_INTERRUPTS();
+	if (!spend_steps(encoding, STEPS_PER_TRIAL))
+		return false;
 	if (may_repeat)
 		trial->key = (struct TrialKey){type, value->val.binary.data};
 	if (may_repeat && encoding->trials)
@@ -376,46 +328,38 @@ try_branch(Encoding *encoding, Trial *trial, const AvroType *type,
 	return !may_repeat || remember_trial(encoding, trial);
 }
 
-/* Trials can fail millions of times in one value. */
-static void
-free_failure(Failure *failure)
-{
-	if (failure->message)
-		pfree(failure->message);
-	if (failure->detail)
-		pfree(failure->detail);
-	if (failure->hint)
-		pfree(failure->hint);
-	list_free_deep(failure->steps);
-}
-
 /* Keeps whichever failure came from deeper in the value. */
 static void
 keep_closer_miss(Failure *kept, Failure *latest)
 {
 	if (kept->message && list_length(latest->steps) <= list_length(kept->steps))
-		free_failure(latest);
+		failure_free(latest);
 	else
 	{
-		free_failure(kept);
+		failure_free(kept);
 		*kept = *latest;
 	}
 }
 
-static bool
+static pg_noinline bool
 build_best_branch(Encoding *encoding, AvroNode *node, const AvroType *type,
 				  const JsonbValue *value)
 {
 	Failure *failure = encoding->tree.failure;
 	Failure closest = {0};
 	Trial best = {.fits = false};
+	ChoiceSearch search;
+	int i;
 
-	for (int i = 0; i < type->count && !(best.fits && best.loss == LOSS_NONE); i++)
+	if (avro_choices_for(encoding->encoder, type, value).count == 0)
+		return fail_no_branch(failure, type, input_describe(value));
+
+	choice_search_begin(&search, encoding->encoder, type, value);
+	while (!(best.fits && best.loss == LOSS_NONE) &&
+		   (i = choice_search_next(&search)) >= 0)
 	{
 		Trial trial;
 
-		if (!(notes_on(encoding, type->branches[i])->takes & json_bit(value)))
-			continue;
 		if (!try_branch(encoding, &trial, type->branches[i], value))
 			return false;
 		if (!trial.fits)
@@ -434,56 +378,35 @@ build_best_branch(Encoding *encoding, AvroNode *node, const AvroType *type,
 			failure_hint(failure, "No other branch of the union fits either.");
 		return false;
 	}
-	free_failure(&closest);
+	failure_free(&closest);
 	*node = best.node;
 	encoding->tree.empty_values += best.empty_values;
 	encoding->loss = Max(encoding->loss, best.loss);
 	return true;
 }
 
-static bool
-build_union(Encoding *encoding, AvroNode *node, const AvroType *type,
-			const JsonbValue *value)
+/* A scalar in a trial, where its loss matters. */
+static pg_noinline bool
+try_scalar(Encoding *encoding, AvroNode *node, const AvroType *type, StringMark mark,
+		   const JsonbValue *value)
 {
-	uint8 bit = json_bit(value);
-	int only = -1;
+	Loss loss;
 
-	for (int i = 0; i < type->count; i++)
-	{
-		if (!(notes_on(encoding, type->branches[i])->takes & bit))
-			continue;
-		if (only >= 0)
-			return build_best_branch(encoding, node, type, value);
-		only = i;
-	}
-
-	if (only < 0)
-		return fail_no_branch(encoding->tree.failure, type, input_describe(value));
-	return build(encoding, node, type->branches[only], value) &&
-		   avro_node_branch(node, only);
-}
-
-static bool
-build_scalar(Encoding *encoding, AvroNode *node, const AvroType *type,
-			 const JsonbValue *value)
-{
-	StringMark mark = notes_on(encoding, type)->mark;
-
-	if (!avro_node_from_scalar(&encoding->tree, node, type, mark, value))
+	if (!spend_steps(encoding,
+					 1 + (value->type == jbvString ? value->val.string.len / 16 : 0)) ||
+		!avro_node_from_scalar(&encoding->tree, node, type, mark, value))
 		return false;
-	if (encoding->open_trials > 0)
-	{
-		Loss loss = avro_scalar_loss(node, type, mark, value);
-
-		encoding->loss = Max(encoding->loss, loss);
-	}
+	loss = avro_scalar_loss(node, type, mark, value);
+	encoding->loss = Max(encoding->loss, loss);
 	return true;
 }
 
 static bool
-build(Encoding *encoding, AvroNode *node, const AvroType *type, const JsonbValue *value)
+build_other(Encoding *encoding, AvroNode *node, const AvroType *type,
+			const JsonbValue *value)
 {
-	CHECK_FOR_INTERRUPTS();
+	StringMark mark;
+
 	switch (type->kind)
 	{
 		case AVRO_KIND_RECORD:
@@ -493,9 +416,13 @@ build(Encoding *encoding, AvroNode *node, const AvroType *type, const JsonbValue
 		case AVRO_KIND_MAP:
 			return build_map(encoding, node, type, value);
 		case AVRO_KIND_UNION:
-			return build_union(encoding, node, type, value);
+			return build_best_branch(encoding, node, type, value);
 		default:
-			return build_scalar(encoding, node, type, value);
+			mark = avro_notes_on(encoding->encoder, type)->mark;
+			return unlikely(encoding->open_trials > 0)
+					   ? try_scalar(encoding, node, type, mark, value)
+					   : avro_node_from_scalar(&encoding->tree, node, type, mark,
+											   value);
 	}
 }
 
@@ -503,23 +430,18 @@ bool
 avro_encode_jsonb(AvroSchema *schema, const Jsonb *value, const Envelope *envelope,
 				  StringInfo out, Failure *failure)
 {
-	Encoding encoding = {.tree.failure = failure};
+	Encoding encoding = {.tree.failure = failure,
+						 .encoder = avro_encoder_for(schema),
+						 .steps_left = MAX_TRIAL_STEPS +
+									   (int64) VARSIZE(value) * TRIAL_STEPS_PER_BYTE};
 	JsonbValue root;
 	AvroNode node;
 	bool fits;
 
-	if (!schema->encoder)
-	{
-		schema->encoder = MemoryContextAllocZero(
-			schema->context, offsetof(struct AvroEncoder, notes) +
-								 sizeof(TypeNotes) * schema->type_count);
-		schema->encoder->context = schema->context;
-	}
-	encoding.encoder = schema->encoder;
-
 	input_root(value, &root);
 	fits = build(&encoding, &node, schema->root, &root);
 	hash_destroy(encoding.trials);
+	hash_destroy(encoding.tree.defaults);
 	if (!fits)
 	{
 		failure->has_path = true;

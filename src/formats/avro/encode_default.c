@@ -13,6 +13,21 @@
 
 #include "formats/avro/encode_default.h"
 
+/* A default that takes more, such as the last branch of a wide union, is built once. */
+#define FEW_STEPS 64
+
+typedef struct BuiltDefault
+{
+	struct DefaultKey
+	{
+		const AvroField *field;
+		int64 depth; /* which decides whether it nests too deep */
+	} key;
+	AvroNode node;
+	Size size;
+	Size empty_values;
+} BuiltDefault;
+
 static bool build(Walk *walk, AvroTree *tree, AvroNode *node, const AvroType *type,
 				  const JsonNode *value);
 
@@ -156,15 +171,47 @@ build(Walk *walk, AvroTree *tree, AvroNode *node, const AvroType *type,
 	pg_unreachable();
 }
 
+/* Nodes are never changed once built, so one can stand in many places. */
+static bool
+repeat_default(AvroTree *tree, AvroNode *node, const BuiltDefault *built)
+{
+	*node = built->node;
+	tree->empty_values += built->empty_values;
+	return avro_tree_charge(tree, built->size);
+}
+
+static bool
+remember_default(AvroTree *tree, const BuiltDefault *built)
+{
+	if (tree->defaults == NULL)
+	{
+		HASHCTL control = {.keysize = sizeof(built->key),
+						   .entrysize = sizeof(BuiltDefault),
+						   .hcxt = CurrentMemoryContext};
+
+		tree->defaults = hash_create("Avro defaults", 16, &control,
+									 HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	}
+	*(BuiltDefault *) hash_search(tree->defaults, &built->key, HASH_ENTER, NULL) =
+		*built;
+	return avro_tree_charge(tree, sizeof(BuiltDefault));
+}
+
 bool
 avro_node_missing_field(AvroTree *tree, AvroNode *node, const AvroField *field)
 {
 	static const JsonNode null = {.kind = JSON_KIND_NULL};
 	const JsonNode *value = field->default_value;
+	const struct DefaultKey key = {field, tree->depth};
+	const BuiltDefault *earlier =
+		tree->defaults ? hash_search(tree->defaults, &key, HASH_FIND, NULL) : NULL;
+	AvroTree before = *tree;
 	Walk walk = {0};
 	bool built;
 
-	if (value != NULL && avro_default_fits(&walk, field->type, value))
+	if (earlier != NULL)
+		built = repeat_default(tree, node, earlier);
+	else if (value != NULL && avro_default_fits(&walk, field->type, value))
 		built = build(&walk, tree, node, field->type, value);
 	else if (avro_default_fits(&walk, field->type, &null))
 		built = build(&walk, tree, node, field->type, &null);
@@ -174,6 +221,10 @@ avro_node_missing_field(AvroTree *tree, AvroNode *node, const AvroField *field)
 		built = fail(tree->failure, ERRCODE_INVALID_PARAMETER_VALUE,
 					 "field is missing and has no default");
 	hash_destroy(walk.pairs);
+	if (built && walk.steps > FEW_STEPS)
+		built = remember_default(
+			tree, &(BuiltDefault){key, *node, tree->size - before.size,
+								  tree->empty_values - before.empty_values});
 	return built || failure_in_field(tree->failure, field->name, strlen(field->name));
 }
 

@@ -9,6 +9,7 @@
 #include "formats/avro/encode_scalar.h"
 #include "input/input.h"
 #include "output/spelling.h"
+#include "output/value.h"
 
 StringMark
 avro_string_mark(const AvroType *type)
@@ -27,7 +28,7 @@ avro_string_mark(const AvroType *type)
 static StringInfoData
 small_buffer(void)
 {
-	const int size = 32;
+	const int size = 16;
 
 	return (StringInfoData){.data = palloc0(size), .maxlen = size};
 }
@@ -146,24 +147,36 @@ is_printed(StringMark mark, const JsonbValue *value)
 	return mark == MARK_JSON || (mark == MARK_NUMERIC && value->type == jbvNumeric);
 }
 
-static bool
-build_string(AvroTree *tree, AvroNode *node, const AvroType *type, StringMark mark,
-			 JsonbValue value)
+static pg_noinline bool
+build_printed(AvroTree *tree, AvroNode *node, const AvroType *type, JsonbValue value)
 {
-	if (is_printed(mark, &value))
-	{
-		Jsonb *whole = JsonbValueToJsonb(&value);
-		StringInfoData printed = small_buffer();
+	Jsonb *whole = JsonbValueToJsonb(&value);
+	text *printed = jsonb_to_json_text(whole, tree->failure);
 
-		JsonbToCString(&printed, &whole->root, (int) VARSIZE(whole));
-		pfree(whole);
-		value.type = jbvString;
-		value.val.string.val = printed.data;
-		value.val.string.len = printed.len;
-	}
+	pfree(whole);
+	if (printed == NULL)
+		return false;
+	value.type = jbvString;
+	value.val.string.val = VARDATA(printed);
+	value.val.string.len = (int) (VARSIZE(printed) - VARHDRSZ);
 	return input_text(&value, tree->failure) &&
 		   avro_node_bytes(tree, node, type, value.val.string.val,
 						   value.val.string.len);
+}
+
+static pg_noinline bool
+build_bytes(AvroTree *tree, AvroNode *node, const AvroType *type,
+			const JsonbValue *value)
+{
+	StringInfoData bytes = small_buffer();
+
+	if (append_bytes(type, value, &bytes, tree->failure) &&
+		avro_node_bytes(tree, node, type, bytes.data, bytes.len))
+		return true;
+
+	/* A union may go on to try many more branches. */
+	pfree(bytes.data);
+	return false;
 }
 
 bool
@@ -171,7 +184,6 @@ avro_node_from_scalar(AvroTree *tree, AvroNode *node, const AvroType *type,
 					  StringMark mark, const JsonbValue *value)
 {
 	Failure *failure = tree->failure;
-	StringInfoData bytes;
 	int64 integer;
 	double real;
 	float single;
@@ -196,16 +208,18 @@ avro_node_from_scalar(AvroTree *tree, AvroNode *node, const AvroType *type,
 			return input_double(value, &real, failure) &&
 				   avro_node_real(node, type, real);
 		case AVRO_KIND_STRING:
-			return build_string(tree, node, type, mark, *value);
+			if (unlikely(is_printed(mark, value)))
+				return build_printed(tree, node, type, *value);
+			return input_text(value, failure) &&
+				   avro_node_bytes(tree, node, type, value->val.string.val,
+								   value->val.string.len);
 		case AVRO_KIND_ENUM:
 			return input_text(value, failure) &&
 				   avro_node_symbol(tree, node, type, value->val.string.val,
 									value->val.string.len);
 		case AVRO_KIND_BYTES:
 		case AVRO_KIND_FIXED:
-			bytes = small_buffer();
-			return append_bytes(type, value, &bytes, failure) &&
-				   avro_node_bytes(tree, node, type, bytes.data, bytes.len);
+			return build_bytes(tree, node, type, value);
 		default:
 			elog(ERROR, "unexpected Avro type %d", type->kind);
 	}

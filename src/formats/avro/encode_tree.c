@@ -19,13 +19,6 @@
 #define MAX_BRANCHES_SHOWN 10
 
 bool
-avro_tree_charge(AvroTree *tree, Size size)
-{
-	tree->size += size;
-	return tree->size <= MAX_RESULT_BYTES || fail_too_large(tree->failure);
-}
-
-bool
 avro_node_bytes(AvroTree *tree, AvroNode *node, const AvroType *type, const char *bytes,
 				Size length)
 {
@@ -123,7 +116,8 @@ fail_unknown_field(Failure *failure, const AvroType *record, const char *name,
 
 /*
  * A node shows avro-c up to three faces. A tagged node is first a union, and then
- * its plain self. A map is an array of entries, each a record of key and value:
+ * its plain self; if it is null, it is only its branch, as a long, which saves a call.
+ * A map is an array of entries, each a record of key and value:
  * the bytes are the same, and avro-c would cut a map's key short at U+0000.
  */
 static avro_value_iface_t union_face;
@@ -149,7 +143,9 @@ get_type(const avro_value_iface_t *face, const void *self)
 
 	if (face == &plain_face)
 		return types[((const AvroNode *) self)->kind];
-	return face == &union_face ? AVRO_UNION : AVRO_RECORD;
+	if (face == &entry_face)
+		return AVRO_RECORD;
+	return ((const AvroNode *) self)->kind == AVRO_NODE_NULL ? AVRO_INT64 : AVRO_UNION;
 }
 
 static int
@@ -230,6 +226,13 @@ get_discriminant(const avro_value_iface_t *face, const void *self, int *out)
 }
 
 static int
+get_tag(const avro_value_iface_t *face, const void *self, int64_t *out)
+{
+	*out = ((const AvroNode *) self)->tag - 1;
+	return 0;
+}
+
+static int
 get_current_branch(const avro_value_iface_t *face, const void *self,
 				   avro_value_t *branch)
 {
@@ -239,6 +242,7 @@ get_current_branch(const avro_value_iface_t *face, const void *self,
 
 static avro_value_iface_t union_face = {
 	.get_type = get_type,
+	.get_long = get_tag,
 	.get_discriminant = get_discriminant,
 	.get_current_branch = get_current_branch,
 };

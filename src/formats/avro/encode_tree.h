@@ -9,6 +9,7 @@
 #define AVRO_ENCODE_TREE_H
 
 #include "formats/avro/schema.h"
+#include "support/bounds.h"
 
 /* What the binary encoding tells apart; each comment names the members used. */
 typedef enum AvroNodeKind
@@ -45,6 +46,7 @@ typedef struct AvroTree
 	Size size; /* of all nodes and bytes so far, which also bounds the encoding */
 	int depth; /* of records, arrays and maps that are still open */
 	Size empty_values;
+	HTAB *defaults; /* that took long to build; NULL at first */
 	Failure *failure;
 } AvroTree;
 
@@ -92,7 +94,12 @@ extern bool avro_node_open(AvroTree *tree, AvroNode *node, AvroNodeKind kind,
 extern bool avro_node_close(AvroTree *tree, AvroNode *node);
 
 /* Counts other memory against the limit on the tree's size. */
-extern bool avro_tree_charge(AvroTree *tree, Size size);
+static inline bool
+avro_tree_charge(AvroTree *tree, Size size)
+{
+	tree->size += size;
+	return likely(tree->size <= MAX_RESULT_BYTES) || fail_too_large(tree->failure);
+}
 
 /* Appends the encoding of root, which takes up at most size bytes as a tree. */
 extern void avro_node_write(const AvroNode *root, Size size, StringInfo out);

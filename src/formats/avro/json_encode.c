@@ -161,20 +161,6 @@ build_map(AvroTree *tree, AvroNode *node, const AvroType *type, const JsonNode *
 	return avro_node_close(tree, node);
 }
 
-/* The branch that has this name, or -1. */
-static int
-find_branch(const AvroType *type, const char *name, Size length)
-{
-	for (int i = 0; i < type->count; i++)
-	{
-		const char *candidate = avro_type_name(type->branches[i]);
-
-		if (strlen(candidate) == length && memcmp(candidate, name, length) == 0)
-			return i;
-	}
-	return -1;
-}
-
 static bool
 build_union(AvroTree *tree, AvroNode *node, const AvroType *type, const JsonNode *json)
 {
@@ -183,7 +169,7 @@ build_union(AvroTree *tree, AvroNode *node, const AvroType *type, const JsonNode
 
 	if (json->kind == JSON_KIND_NULL)
 	{
-		branch = avro_null_branch(type);
+		branch = avro_find_member(type, "null", strlen("null"));
 		return branch < 0 ? fail_no_branch(tree->failure, type, "null")
 						  : avro_node_null(node) && avro_node_branch(node, branch);
 	}
@@ -196,7 +182,7 @@ build_union(AvroTree *tree, AvroNode *node, const AvroType *type, const JsonNode
 			"Wrap it in an object with one key, such as {\"string\": \"a\"}.");
 	}
 
-	branch = find_branch(type, member->key, member->key_length);
+	branch = avro_find_member(type, member->key, member->key_length);
 	if (branch < 0)
 		fail_no_branch(tree->failure, type, "this key");
 	else if (build(tree, node, type->branches[branch], member))

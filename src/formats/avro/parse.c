@@ -478,6 +478,7 @@ parse_union(Parser *parser, const JsonNode *json, const char *space)
 		if (type->branches[i] == NULL)
 			return NULL;
 	}
+	avro_index_members(type);
 	return check_branches(parser, type) ? type : NULL;
 }
 

@@ -8,7 +8,8 @@
 
 #include "formats/avro/schema.h"
 
-/* A field or a symbol. They are sorted by length first, which settles most steps. */
+/* A field, symbol or branch. They are sorted by length first, which settles most steps.
+ */
 typedef struct AvroName
 {
 	const char *text;
@@ -63,8 +64,10 @@ avro_index_members(AvroType *type)
 
 	for (int i = 0; i < type->count; i++)
 	{
-		const char *text =
-			type->kind == AVRO_KIND_RECORD ? type->fields[i].name : type->symbols[i];
+		const char *text = type->kind == AVRO_KIND_RECORD ? type->fields[i].name
+						   : type->kind == AVRO_KIND_ENUM
+							   ? type->symbols[i]
+							   : avro_type_name(type->branches[i]);
 
 		names[i] = (AvroName){.text = text, .length = strlen(text), .position = i};
 	}
@@ -86,7 +89,19 @@ avro_find_member(const AvroType *type, const char *name, Size length)
 	const AvroName *found =
 		bsearch(&wanted, type->names, type->count, sizeof(AvroName), compare_names);
 
-	return found ? found->position : -1;
+	if (found == NULL)
+		return -1;
+
+	/* A union can have both a map and a record named "map". The first one counts. */
+	if (type->kind == AVRO_KIND_UNION)
+	{
+		if (found > type->names && compare_names(found - 1, found) == 0)
+			found--;
+		if (found + 1 < type->names + type->count &&
+			compare_names(found, found + 1) == 0)
+			return Min(found[0].position, found[1].position);
+	}
+	return found->position;
 }
 
 int

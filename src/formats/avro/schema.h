@@ -99,7 +99,8 @@ extern AvroSchema *avro_parse(const SchemaSource *source, Failure *failure);
 
 /* schema.c */
 
-/* The position of a record's field or an enum's symbol, or -1; in sublinear time. */
+/* The position of the field, symbol or branch of that name, or -1; in sublinear time.
+ */
 extern int avro_find_member(const AvroType *type, const char *name, Size length);
 
 /* "int", "array" and so on, or the full name of a named type. */
