@@ -10,7 +10,7 @@ import pytest
 from support.cases import ROOT
 
 END_OF_STEP = "end of step"
-PAGES = ["tutorial", "protobuf", "json-schema", "formats", "custom-formats", "pravega"]
+PAGES = ["tutorial", "console", "protobuf", "json-schema", "formats", "custom-formats", "pravega"]
 
 
 def steps(page):
