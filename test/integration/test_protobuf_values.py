@@ -307,7 +307,7 @@ def test_absent_fields_leave_the_jsonb_that_the_server_would_build(db):
     fields = [(f"f{i}{'x' * (i % 45)}", rng.choice(sorted(kinds)), 1 + i * 7) for i in range(300)]
     body = " ".join(f"optional {kind} {name} = {number};" for name, kind, number in fields)
     schema_id = register(db, f"{PROTO3}message M {{ {body} }}")
-    query = """SELECT schema_registry.protobuf_decode(schema_registry.protobuf_encode(doc, id), id) AS ours, doc
+    query = """SELECT schema_registry.protobuf_decode(schema_registry.protobuf_encode(doc, id), id) ours, doc
                FROM (SELECT %s::jsonb, %s::integer) given (doc, id)"""
     for count in [0, 1, 2, 31, 32, 33, 150, 299, 300]:
         document = {name: kinds[kind] for name, kind, _ in rng.sample(fields, count)}

@@ -14,3 +14,9 @@ def cap_memory(db, megabytes):
     owner = process.stat()
     limit = ["prlimit", f"--pid={db.info.backend_pid}", f"--as={in_use + megabytes * 1024 * 1024}"]
     subprocess.run(limit, check=True, user=owner.st_uid, group=owner.st_gid)
+
+
+def peak_megabytes(db):
+    """The most that the backend has had resident."""
+    status = Path(f"/proc/{db.info.backend_pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) // 1024

@@ -24,6 +24,9 @@
 #define MAX_EXPONENT 1000000000
 #define INT64_DIGITS 18
 
+/* Only padding with zeros could make a number that fits any longer. */
+#define MAX_NUMBER_BYTES (1024L * 1024)
+
 #define END_OF_TEXT (-1)
 
 typedef struct Reader
@@ -149,6 +152,8 @@ unescape(Reader *reader, Value *string)
 	unsigned char *out =
 		(unsigned char *) tape_take(reader->tape, string->length / sizeof(Value) + 1);
 
+	if (reader->tape->room < 0)
+		return fail_too_large(reader->failure);
 	reader->at = string->bytes;
 	string->bytes = (const char *) out;
 	while (reader->at < end)
@@ -218,6 +223,16 @@ read_digits(Reader *reader, uint64 *value)
 	return reader->at - start;
 }
 
+static pg_noinline bool
+fail_number(const Reader *reader, const char *start)
+{
+	fail_at(reader->failure, offset_of(reader, start), ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+			"number does not fit in numeric");
+	return failure_detail(reader->failure,
+						  "The limit is %d digits before the point and %d after.",
+						  MAX_WHOLE_DIGITS, MAX_FRACTION_DIGITS);
+}
+
 /* Leaves an unusual number to numeric's input, once that is sure to take it. */
 static bool
 convert_number(Reader *reader, const char *start, int64 whole_digits,
@@ -229,25 +244,26 @@ convert_number(Reader *reader, const char *start, int64 whole_digits,
 	Size prefix = strspn(text, "-0.");
 	bool is_zero = !isdigit((unsigned char) text[prefix]);
 	JsonbValue number = {.type = jbvNumeric};
+	Jsonb *jsonb;
+	Value *kept;
 
 	for (Size i = 0; i < prefix; i++)
 		whole_digits -= text[i] == '0';
 	if ((double) fraction_digits - exponent > MAX_FRACTION_DIGITS ||
 		exponent >
 			(is_zero ? MAX_EXPONENT : (double) (MAX_WHOLE_DIGITS - whole_digits)))
-	{
-		fail_at(reader->failure, offset_of(reader, start),
-				ERRCODE_PROGRAM_LIMIT_EXCEEDED, "number does not fit in numeric");
-		return failure_detail(reader->failure,
-							  "The limit is %d digits before the point and %d after.",
-							  MAX_WHOLE_DIGITS, MAX_FRACTION_DIGITS);
-	}
+		return fail_number(reader, start);
 
 	number.val.numeric = DatumGetNumeric(
 		DirectFunctionCall3(numeric_in, CStringGetDatum(text),
 							ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
-	*out = (Value){.kind = VALUE_JSONB, .jsonb = JsonbValueToJsonb(&number)};
-	reader->tape->room -= VARSIZE(out->jsonb);
+
+	/* The server's buffer has a kilobyte, however short the number is. */
+	jsonb = JsonbValueToJsonb(&number);
+	kept = tape_take(reader->tape, (VARSIZE(jsonb) - 1) / sizeof(Value) + 1);
+	*out = (Value){.kind = VALUE_JSONB, .jsonb = memcpy(kept, jsonb, VARSIZE(jsonb))};
+	reader->tape->room -= VARSIZE(number.val.numeric);
+	pfree(jsonb);
 	pfree(number.val.numeric);
 	pfree(text);
 	return true;
@@ -261,21 +277,24 @@ read_number(Reader *reader, Value *out)
 	uint64 digits = 0;
 	int64 whole = consume(reader, '0') ? 1 : read_digits(reader, &digits);
 	int64 fraction = 0;
+	bool has_exponent;
 	uint64 *bytes;
 
 	if (whole == 0)
 		return fail_syntax(reader, negative ? "a digit" : "a value");
 	if (consume(reader, '.') && (fraction = read_digits(reader, &digits)) == 0)
 		return fail_syntax(reader, "a digit");
-	if (consume(reader, 'e') || consume(reader, 'E'))
+	has_exponent = consume(reader, 'e') || consume(reader, 'E');
+	if (has_exponent)
 	{
 		if (!consume(reader, '+'))
 			consume(reader, '-');
 		if (read_digits(reader, &digits) == 0)
 			return fail_syntax(reader, "a digit");
-		return convert_number(reader, start, whole, fraction, out);
 	}
-	if (whole + fraction > INT64_DIGITS)
+	if (unlikely(reader->at - start > MAX_NUMBER_BYTES))
+		return fail_number(reader, start);
+	if (has_exponent || whole + fraction > INT64_DIGITS)
 		return convert_number(reader, start, whole, fraction, out);
 
 	*out = (Value){.kind = VALUE_INTEGER,

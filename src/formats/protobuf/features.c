@@ -37,25 +37,28 @@ typedef enum Feature
 static const struct FeatureInfo
 {
 	const char *name;
-	int targets;           /* besides the file */
 	const char *values[3]; /* numbered from 1 */
+	int targets;           /* besides the file */
 	ProtoEdition since;
 } features[] = {
 	[FIELD_PRESENCE] = {"field_presence",
-						ON(FIELD),
-						{"EXPLICIT", "IMPLICIT", "LEGACY_REQUIRED"}},
-	[ENUM_TYPE] = {"enum_type", ON(ENUM), {"OPEN", "CLOSED"}},
+						{"EXPLICIT", "IMPLICIT", "LEGACY_REQUIRED"},
+						ON(FIELD)},
+	[ENUM_TYPE] = {"enum_type", {"OPEN", "CLOSED"}, ON(ENUM)},
 	[REPEATED_ENCODING] = {"repeated_field_encoding",
-						   ON(FIELD),
-						   {"PACKED", "EXPANDED"}},
+						   {"PACKED", "EXPANDED"},
+						   ON(FIELD)},
 	[MESSAGE_ENCODING] = {"message_encoding",
-						  ON(FIELD),
-						  {"LENGTH_PREFIXED", "DELIMITED"}},
-	[UTF8_VALIDATION] = {"utf8_validation", ON(FIELD), {NULL, "VERIFY", "NONE"}},
-	{"json_format", ON(MESSAGE) | ON(ENUM), {"ALLOW", "LEGACY_BEST_EFFORT"}},
-	{"enforce_naming_style", ~0, {NULL}, EDITION_2024},
-	{"default_symbol_visibility", 0, {NULL}, EDITION_2024},
+						  {"LENGTH_PREFIXED", "DELIMITED"},
+						  ON(FIELD)},
+	[UTF8_VALIDATION] = {"utf8_validation", {NULL, "VERIFY", "NONE"}, ON(FIELD)},
+	{"json_format", {NULL}, ON(MESSAGE) | ON(ENUM)},
+	{"enforce_naming_style", {NULL}, ~0, EDITION_2024},
+	{"default_symbol_visibility", {NULL}, 0, EDITION_2024},
 };
+
+StaticAssertDecl(UTF8_VALIDATION == PROTO_DATA_FEATURES,
+				 "a file keeps those before this one");
 
 static bool
 is_named(const ProtoOption *option, const char *name)
