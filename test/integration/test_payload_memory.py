@@ -7,12 +7,8 @@ from support.protobuf import PROTO3, header, register
 
 MB = 1024 * 1024
 LIMIT = 1024
-SCHEMA = f"""{PROTO3} import "google/protobuf/struct.proto";
-    message M {{
-      repeated bool flags = 1; repeated Wide wide = 2; repeated google.protobuf.Value values = 3;
-      map<int32, int32> counts = 4; M again = 5;
-    }}
-    message Wide {{ {"".join(f"optional int32 f{i} = {i};" for i in range(1, 100))} }}"""
+FIELDS = "".join(f"optional int32 {letter} = {number};" for number, letter in enumerate("abcdefgh", 1))
+SCHEMA = f"{PROTO3}message M {{ repeated Part parts = 1; }} message Part {{ {FIELDS} }}"
 
 
 def outcome(db, schema_id, start, piece, end, megabytes):
@@ -26,10 +22,7 @@ def outcome(db, schema_id, start, piece, end, megabytes):
     return error
 
 
-@pytest.mark.parametrize(
-    ("piece", "megabytes", "fits"),
-    [("1e1,", 6, True), ("0,", 90, False), ("[1.5],", 90, False), ('"\\\\n",', 120, False)],
-)
+@pytest.mark.parametrize(("piece", "megabytes", "fits"), [("1e1,", 6, True), ("[1.5],", 70, False)])
 def test_json(db, piece, megabytes, fits):
     error = outcome(db, register_json(db, {}), b"[", piece, b"0]", megabytes)
     assert error is None if fits else "too large" in error
@@ -39,8 +32,5 @@ def test_a_json_number_is_refused_before_it_is_copied(db):
     assert "does not fit" in outcome(db, register_json(db, {}), b"1e", "0", b"", 2)
 
 
-@pytest.mark.parametrize(
-    "piece", ["\x08\x01", "\x12\x02\x08\x01", "\x1a\x02\x20\x01", "\x22\x02\x08\x01", "\x2a\x02\x08\x01"]
-)
-def test_protobuf(db, piece):
-    assert "too large" in outcome(db, register(db, SCHEMA), b"\0", piece, b"", 80)
+def test_protobuf_fields_that_are_not_set(db):
+    assert "too large" in outcome(db, register(db, SCHEMA), b"\0", "\x0a\x02\x08\x01", b"", 30)

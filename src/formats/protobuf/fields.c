@@ -92,7 +92,7 @@ problem_path(const ProtoElement *element)
 static SchemaField
 whole(const void *schema, Walk *walk)
 {
-	const ProtoFile *file = ((const ProtoSchema *) schema)->file;
+	const ProtoFile *file = ((const ProtoSchema *) schema)->message_file;
 	List *messages = list_copy(file->declared.messages);
 	SchemaField field = {.type = file->package ? psprintf("package %s", file->package)
 											   : "no package"};
