@@ -189,8 +189,11 @@ prepare(Worker *worker)
 	}
 	worker->unshared_since = 0;
 
-	if (sink->connection == NULL)
-		sink->connection = connection_open(sink->problem);
+	/* A custom plan would hold several copies of the batch. Triggers do not get this.
+	 */
+	if (sink->connection == NULL &&
+		(sink->connection = connection_open(sink->problem)) != NULL)
+		PQclear(PQexec(sink->connection, "SET plan_cache_mode = force_generic_plan"));
 	worker->next_to_write = 0;
 	return sink->connection != NULL && sink_claim(sink);
 }
