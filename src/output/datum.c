@@ -67,7 +67,8 @@ void
 datum_target_refuse_rounding(DatumTarget *target)
 {
 	for (; target != NULL; target = target->element)
-		target->exact = target->type == FLOAT4OID || target->type == DATEOID;
+		target->exact = target->type == FLOAT4OID || target->type == DATEOID ||
+						target->type == INT4OID || target->type == INT8OID;
 }
 
 static Value

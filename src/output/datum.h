@@ -28,8 +28,10 @@ typedef struct DatumColumn
 extern DatumTarget *datum_target_make(Oid type, int32 typmod);
 extern DatumColumn datum_column_make(const char *field, Oid type, int32 typmod);
 
-/* Makes it refuse a double that a real would round, and an instant that a date would
- * cut. */
+/*
+ * Makes it refuse a double that a real would round and an instant that a date would
+ * cut, and take a float into an integer by its value, not by its shortest text.
+ */
 extern void datum_target_refuse_rounding(DatumTarget *target);
 
 /*

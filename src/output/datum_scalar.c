@@ -210,6 +210,17 @@ whole_number(const Value *value, int64 *out)
 		   input_integer(&number, PG_INT64_MIN, PG_INT64_MAX, out, &ignored);
 }
 
+/* Its shortest text would give a large one other last digits. */
+static bool
+whole_real(const Value *value, int64 *out)
+{
+	if ((value->kind != VALUE_FLOAT && value->kind != VALUE_DOUBLE) ||
+		!FLOAT8_FITS_IN_INT64(value->real) || rint(value->real) != value->real)
+		return false;
+	*out = (int64) value->real;
+	return true;
+}
+
 /* For the pairs that a conversion would round without a word. */
 static bool
 is_held_exactly(const Value *value, const DatumTarget *target)
@@ -296,6 +307,10 @@ as_json(const Value *value, DatumTarget *target, Datum *out, Failure *failure)
 	jsonb = value_to_jsonb(value, failure);
 	if (jsonb == NULL)
 		return false;
+
+	/* A datum must outlast the row or the plan that the value is in. */
+	if (value->kind == VALUE_JSONB && target->type == JSONBOID)
+		jsonb = DatumGetJsonbPCopy(JsonbPGetDatum(jsonb));
 	*out = target->type == JSONBOID
 			   ? JsonbPGetDatum(jsonb)
 			   : PointerGetDatum(jsonb_to_json_text(jsonb, failure));
@@ -332,7 +347,8 @@ datum_from_scalar(const Value *value, DatumTarget *target, Datum *out, Failure *
 		case INT2OID:
 		case INT4OID:
 		case INT8OID:
-			if (!whole_number(value, &whole))
+			if (!whole_number(value, &whole) &&
+				!(target->exact && whole_real(value, &whole)))
 				break;
 			return as_integer(whole, target, out) ||
 				   fail_misfit(failure, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE, target);

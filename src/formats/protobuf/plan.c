@@ -4,7 +4,7 @@
  *
  * Protobuf data describes its own layout, so a reader needs nothing of the writer's
  * schema but the name of the message that was sent. Only a view looks further, so
- * as not to cut a number that a later version has widened.
+ * as not to cut or lose a value whose type another version has changed.
  */
 #include "postgres.h"
 
@@ -189,9 +189,17 @@ static bool
 is_other_number(ProtoType read, ProtoType written)
 {
 	return read != written && read != PROTO_ENUM && written != PROTO_ENUM &&
-		   written != PROTO_BOOL && written != PROTO_FLOAT && written != PROTO_DOUBLE &&
-		   wire_can_pack(wire_type_of(read)) &&
+		   written != PROTO_BOOL && wire_can_pack(wire_type_of(read)) &&
 		   wire_type_of(read) == wire_type_of(written);
+}
+
+/* Whether a reader would skip the writer's scalar as unknown, and show a default. */
+static bool
+is_other_wire_type(const ProtoField *read, const ProtoField *written)
+{
+	return read->message == NULL && written->message == NULL &&
+		   wire_type_of(read->type) != wire_type_of(written->type) &&
+		   (read->label == LABEL_REPEATED || written->label != LABEL_REPEATED);
 }
 
 /* Takes from the writer what the reader would get wrong, in every message below root.
@@ -221,8 +229,14 @@ adapt_to_writer(const ProtoPlan *plan, const ProtoMessage *written_root)
 			if (written == NULL)
 				continue;
 			field->written_enumeration = written->enumeration;
-			if (is_other_number(field->type, written->type))
+			if (is_other_number(field->type, written->type) ||
+				(!message->source->map_entry &&
+				 is_other_wire_type(field->source, written)))
+			{
+				field->tag = wire_tag(written->number, wire_type_of(written->type));
+				field->enumeration = written->enumeration;
 				set_type(message, field, written->type);
+			}
 			if (field->message != NULL && written->message != NULL &&
 				!seen[field->source->message->id])
 			{

@@ -1,6 +1,7 @@
 """What a view makes of later versions, of edge values, and of its optional arguments."""
 
 import json
+import struct
 from datetime import date, time, timedelta
 from decimal import Decimal
 
@@ -173,7 +174,7 @@ def test_column_types(db):
     assert shown(db, "elapsed, price")[0] == (timedelta(hours=-1), Decimal("1.26"), False)
     assert [bad for _, bad in shown(db, "price")] == [False, True, True]
     db.execute("ALTER TYPE mood RENAME TO temper")
-    assert db.value("SELECT column_types ->> 'mood' FROM schema_registry.typed_views") == "temper"
+    assert db.value("SELECT column_types ->> 'mood' FROM schema_registry.typed_views") == "public.temper"
     assert db.error("DROP TYPE temper").sqlstate == "2BP01"
 
     for types, sqlstate in [
@@ -227,3 +228,33 @@ def test_a_call_that_is_made_up_is_refused(db):
     db.execute("""CREATE VIEW odd AS SELECT schema_registry._reason(
         value, '{"reader": "x", "path": 1, "retyped": [1]}', '{}', '{"version": []}') FROM log""")
     assert db.rows("SELECT view::text, subject FROM schema_registry.typed_views") == [("odd", None)]
+
+
+def test_a_float_goes_into_an_integer_by_its_value(db, make_view):
+    Writer(db, record(big="long", small="int"))
+    make_view()
+    later = Writer(db, record(big="double", small="float"))
+    load(db, later(big=2.0**60, small=2.0**30), later(big=2.0**63, small=0), later(big=0, small=0.5))
+    assert shown(db, "big, small") == [(2**60, 2**30, False), (None, None, True), (None, None, True)]
+
+
+def test_a_protobuf_field_of_another_wire_type_is_not_taken_for_zero(db, make_view):
+    register_proto(
+        db, PROTO3 + "message M { float a = 1; fixed32 b = 2; int32 c = 3; int32 d = 4; }", "events"
+    )
+    make_view()
+    text = PROTO3 + "message M { double a = 1; fixed64 b = 2; string c = 3; sfixed64 d = 4; }"
+    later = header(register_proto(db, text, "events")) + b"\0"
+    load(db, later + struct.pack("<BdBQBq", 0x09, 1.5, 0x11, 7, 0x21, -2))
+    load(db, later + struct.pack("<Bd", 0x09, 0.1), later + tagged(3, b"x"))
+    assert shown(db, "a, b, c, d") == [(1.5, 7, 0, -2, False), *[(None, None, None, None, True)] * 2]
+
+
+def test_a_jsonb_column_outlasts_the_rows_read_after_it(db):
+    write = json_writer(db, {"properties": {"x": {}}})
+    numbers = [int(str(n) * 60) for n in range(1, 7)]
+    load(db, *(write(x=number) for number in numbers))
+    create(db)
+    scans = [f"LATERAL (SELECT n, x FROM v WHERE n = v{n}.n + 1 OFFSET 0) v{n + 1}" for n in range(6)]
+    selection = ", ".join(f"v{n + 1}.x" for n in range(6))
+    assert db.rows(f"SELECT {selection} FROM (SELECT 0 AS n) v0, {', '.join(scans)}") == [tuple(numbers)]
