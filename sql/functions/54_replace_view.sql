@@ -14,7 +14,8 @@ RETURNS text
 LANGUAGE sql STABLE STRICT PARALLEL SAFE
 SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT format('CREATE OR REPLACE VIEW %s %s AS %s', view, schema_registry._view_options(view), query)
+    SELECT format('CREATE OR REPLACE VIEW %s %s AS %s', identity, schema_registry._view_options(view), query)
+    FROM pg_identify_object('pg_class'::regclass, view, 0)  -- which names the temporary schema too
 $$;
 
 COMMENT ON FUNCTION schema_registry._view_statement(regclass, text) IS

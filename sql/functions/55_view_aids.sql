@@ -168,7 +168,7 @@ BEGIN
         FROM (SELECT DISTINCT CASE WHEN length(header) = 5 AND schema_registry._framing(header) = 'confluent'
                                    THEN schema_registry.schema_id(header) END
               FROM (SELECT substr(%I, 1, 5) FROM %s) headers (header)) named (id)
-        WHERE id IS NOT NULL AND NOT EXISTS (SELECT FROM schema_registry.schemas s WHERE s.id = named.id)
+        WHERE id >= 0 AND NOT EXISTS (SELECT FROM schema_registry.schemas s WHERE s.id = named.id)
     $query$, message_column, source) INTO unknown;
     IF unknown IS NOT NULL THEN
         RAISE EXCEPTION 'table % has messages with unknown schema ids: %', source,
@@ -304,7 +304,7 @@ DECLARE
 BEGIN
     FOR old IN
         SELECT c.oid::regclass AS index, c.relname, c.relnamespace, i.indrelid::regclass AS relation, i.indisunique, t.spcname, a.is_shared,
-               obj_description(c.oid, 'pg_class') AS comment,
+               pg_has_role(c.relowner, 'USAGE') AS is_own, obj_description(c.oid, 'pg_class') AS comment,
                schema_registry._moved_index_keys(c.oid, view, reading, types, columns) AS keys
         FROM (SELECT object, bool_or(cardinality(views) > 1) AS is_shared FROM schema_registry._view_aids()
               WHERE catalog = 'pg_class'::regclass AND view = ANY (views) GROUP BY object) a
@@ -312,7 +312,7 @@ BEGIN
         LEFT JOIN pg_tablespace t ON t.oid = c.reltablespace
         ORDER BY c.relname
     LOOP
-        IF NOT old.is_shared THEN
+        IF old.is_own AND NOT old.is_shared THEN
             endings := endings || format('DROP INDEX %s', old.index);
         END IF;
         IF old.keys IS NULL THEN
@@ -326,6 +326,11 @@ BEGIN
             WHERE indrelid = old.relation AND indexrelid <> old.index AND indisvalid AND indisunique = old.indisunique
               AND indexrelid IN (SELECT object FROM schema_registry._view_aids() WHERE NOT view = ANY (views))
               AND schema_registry._moved_index_keys(indexrelid, view, reading, types, columns) = old.keys);
+        IF old.is_shared AND NOT old.is_own THEN
+            RAISE WARNING 'view % loses index %, which only the owner of table % can build again', view, old.index, old.relation
+                USING HINT = 'The view gets it back when another view that uses it is moved to the same version.';
+            CONTINUE;
+        END IF;
 
         PERFORM schema_registry._check_safe_to_parse('pg_class', old.index), schema_registry._check_indexable_types(types);
         RAISE NOTICE 'rebuilding index % for the new definition of view %', old.index, view;

@@ -188,7 +188,12 @@ BEGIN
         PERFORM schema_registry._replace_view(view, query, columns);
         PERFORM schema_registry._drop_unused_aids();
         IF was_analyzed AND (old.message_column, old.reading, old.types, old.options) <> (message_column::text, new.reading, new.types, options) THEN
-            PERFORM schema_registry.analyze_view(view_name::regclass);
+            IF pg_has_role((SELECT relowner FROM pg_class WHERE oid = source), 'USAGE') THEN
+                PERFORM schema_registry.analyze_view(view_name::regclass);
+            ELSIF NOT EXISTS (SELECT FROM schema_registry._view_aids()
+                              WHERE catalog = 'pg_statistic_ext'::regclass AND view_name::regclass = ANY (views)) THEN
+                RAISE WARNING 'view % loses its statistics, which only the owner of table % can make again', view_name, source;
+            END IF;
         END IF;
     END IF;
 

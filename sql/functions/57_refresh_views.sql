@@ -24,7 +24,8 @@ BEGIN
              schema_registry._reading_columns(
                  schema_registry._reading(old.subject, v.schema_id, old.path, old.type, old.also, old.nul, pinned),
                  old.column_types) c);
-    PERFORM schema_registry.create_typed_view(view::text, old.source, old.message_column, old.subject, old.path,
+    PERFORM schema_registry.create_typed_view((pg_identify_object('pg_class'::regclass, view, 0)).identity,
+                                              old.source, old.message_column, old.subject, old.path,
                                               old.on_error, old.type, old.also, old.column_types - gone, old.nul);
     RETURN old.latest_version;
 END

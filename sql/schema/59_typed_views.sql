@@ -6,9 +6,9 @@ SELECT view, d.source, d.message_column::name, named.subject, named.version, lat
        reader.id AS schema_id, schema_registry._strings(d.reading -> 'path') AS path,
        d.options ->> 'on_error' AS on_error, d.options ->> 'type' AS type,
        schema_registry._strings(d.reading -> 'also') AS also,
-       (SELECT coalesce(jsonb_object_agg(pair ->> 0, format_type(type, substring(pair ->> 1 FROM '^[0-9]{1,9}$')::int)), '{}')
-        FROM ROWS FROM (jsonb_path_query(d.reading, '$.retyped[*]'), unnest(d.types)) retyped (pair, type)
-        WHERE pair ->> 0 IS NOT NULL) AS column_types,
+       (SELECT coalesce(jsonb_object_agg(c.origin, c.type), '{}')
+        FROM jsonb_path_query(d.reading, '$.retyped[*]') pair
+        JOIN schema_registry._shown_columns(view) c ON c.origin = pair ->> 0 AND c.path IS NOT NULL) AS column_types,
        d.reading ->> 'nul' AS nul
 FROM schema_registry._typed_views() view
 CROSS JOIN schema_registry._view_definition(view) d

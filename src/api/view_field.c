@@ -32,9 +32,7 @@ schema_registry_indexed_field(PG_FUNCTION_ARGS)
 {
 	const RowOutcome *row = shared_row_outcome(fcinfo, true);
 
-	if (row->verdict == ROW_BAD &&
-		(row->failure.sqlstate == ERRCODE_UNDEFINED_OBJECT ||
-		 row->failure.sqlstate == ERRCODE_FEATURE_NOT_SUPPORTED))
+	if (row->verdict == ROW_BAD && row->may_change)
 		failure_raise(&row->failure);
 	return shared_row_field(fcinfo);
 }

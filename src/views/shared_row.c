@@ -252,12 +252,15 @@ make_site(FunctionCallInfo fcinfo, bool names_column)
 static RowVerdict
 judge(Slot *slot, const bytea *framed, Failure *failure)
 {
-	Message message;
-	RowVerdict verdict;
+	Message message = {0};
+	RowVerdict verdict = message_unframe(framed, &message, failure)
+							 ? row_decode(slot->reader, &message, failure)
+							 : ROW_BAD;
 
-	if (!message_unframe(framed, &message, failure))
-		return ROW_BAD;
-	verdict = row_decode(slot->reader, &message, failure);
+	/* No schema can have a negative id. */
+	slot->outcome.may_change = verdict == ROW_BAD && message.schema_id >= 0 &&
+							   (failure->sqlstate == ERRCODE_UNDEFINED_OBJECT ||
+								failure->sqlstate == ERRCODE_FEATURE_NOT_SUPPORTED);
 	if (verdict == ROW_GOOD &&
 		!(row_locate(slot->reader, failure) &&
 		  row_check(slot->reader, slot->datums, slot->converted, failure)))

@@ -25,6 +25,7 @@ typedef struct RowOutcome
 {
 	RowVerdict verdict;
 	Failure failure; /* unless the row is good */
+	bool may_change; /* it is bad for want of a schema or a format, which may arrive */
 } RowOutcome;
 
 /*

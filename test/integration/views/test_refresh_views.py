@@ -135,3 +135,45 @@ def test_the_statements_in_the_error_get_past_a_materialized_view(db, role):
     db.execute(after)
     db.execute(f"REFRESH MATERIALIZED VIEW CONCURRENTLY totals; SET ROLE {role}")
     assert db.rows("SELECT id, pg_typeof(id)::text FROM report") == [(5, "bigint")]
+
+
+def test_a_temporary_view_of_a_lasting_table(db):
+    load(db, Writer(db, record(id="int"))(id=5))
+    create(db, name="pg_temp.mine")
+    create(db)
+    db.execute("CREATE TEMPORARY VIEW reader AS SELECT id FROM v")
+    Writer(db, record(id="long"))
+    assert db.rows(REFRESH, None) == [("mine", 2, None), ("v", 2, None)]
+    assert columns(db, "pg_temp.reader") == ["id bigint"] and shown(db, "id", "pg_temp.mine") == [(5, False)]
+
+
+def test_column_types_are_those_of_the_columns(db):
+    load(db, Writer(db, record(code="string"))(code="abc"))
+    create(db, """column_types => '{"code": "bpchar"}'""")
+    db.execute("""CREATE VIEW odd AS
+        SELECT schema_registry._reason(value, '{"retyped": [["x", 5]]}', '{interval}', '{}') FROM log""")
+    types = "SELECT column_types FROM schema_registry.typed_views ORDER BY view::text"
+    assert db.rows(types) == [({},), ({"code": "bpchar"},)]
+    Writer(db, record(code="string", note=optional("string")))
+    assert ("v", 2, None) in db.rows(REFRESH, "events") and shown(db, "code") == [("abc", False)]
+
+
+@pytest.mark.parametrize("owner_first", [False, True])
+def test_a_role_moves_its_view_without_owning_the_table(db, role, notices, owner_first):
+    Writer(db, record(id="int"))
+    create(db)
+    create(db, name="mine")
+    db.execute(f"""
+        SELECT schema_registry.create_index('v', '{{id}}'), schema_registry.analyze_view('v');
+        GRANT SELECT ON log TO {role}; GRANT CREATE ON SCHEMA public TO {role};
+        ALTER VIEW mine OWNER TO {role}; SET enable_seqscan = off""")
+    Writer(db, record(id="int", note=optional("string")))
+    if owner_first:
+        create(db)
+
+    db.execute(f"SET ROLE {role}")
+    assert db.rows(REFRESH, None) == [("mine", 2, None)]
+    assert sum("view public.mine loses" in notice for notice in notices) == (0 if owner_first else 2)
+    db.execute("RESET ROLE")
+    create(db)
+    assert "Index Cond" in plan(db, "SELECT n FROM mine WHERE id = 1")

@@ -264,3 +264,12 @@ def test_another_message_at_the_same_address_is_read_afresh(db):
                 assert db.value("SELECT first_a(value) FROM log") == a
                 other.execute("DELETE FROM log")
                 other.execute("VACUUM (TRUNCATE off) log")
+
+
+def test_a_negative_id_is_damage(db, write):
+    load(db, event(write, 1), header(2**31))
+    create(db)
+    db.value(INDEX, ["id"])
+    load(db, header(2**32 - 1))
+    db.execute("SET enable_seqscan = off")
+    assert db.rows("SELECT n FROM v WHERE id IS NULL ORDER BY n") == [(2,), (3,)]
