@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 #include "port/pg_bswap.h"
 #include "utils/fmgrprotos.h"
+#include "utils/memutils.h"
 
 #include "formats/json_schema/payload.h"
 #include "input/input.h"
@@ -245,7 +246,7 @@ convert_number(Reader *reader, const char *start, int64 whole_digits,
 	bool is_zero = !isdigit((unsigned char) text[prefix]);
 	JsonbValue number = {.type = jbvNumeric};
 	Jsonb *jsonb;
-	Value *kept;
+	Jsonb *kept;
 
 	for (Size i = 0; i < prefix; i++)
 		whole_digits -= text[i] == '0';
@@ -258,11 +259,14 @@ convert_number(Reader *reader, const char *start, int64 whole_digits,
 		DirectFunctionCall3(numeric_in, CStringGetDatum(text),
 							ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
 
-	/* The server's buffer has a kilobyte, however short the number is. */
+	/*
+	 * The server's buffer has a kilobyte, however short the number is. The copy cannot
+	 * be on the tape, since a VALUE_JSONB may be returned as the result.
+	 */
 	jsonb = JsonbValueToJsonb(&number);
-	kept = tape_take(reader->tape, (VARSIZE(jsonb) - 1) / sizeof(Value) + 1);
-	*out = (Value){.kind = VALUE_JSONB, .jsonb = memcpy(kept, jsonb, VARSIZE(jsonb))};
-	reader->tape->room -= VARSIZE(number.val.numeric);
+	kept = memcpy(palloc(VARSIZE(jsonb)), jsonb, VARSIZE(jsonb));
+	*out = (Value){.kind = VALUE_JSONB, .jsonb = kept};
+	reader->tape->room -= (int64) GetMemoryChunkSpace(kept);
 	pfree(jsonb);
 	pfree(number.val.numeric);
 	pfree(text);
