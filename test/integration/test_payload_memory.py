@@ -34,3 +34,17 @@ def test_a_json_number_is_refused_before_it_is_copied(db):
 
 def test_protobuf_fields_that_are_not_set(db):
     assert "too large" in outcome(db, register(db, SCHEMA), b"\0", "\x0a\x02\x08\x01", b"", 30)
+
+
+@pytest.mark.parametrize("last", [0, 1])
+def test_unique_items_are_sorted_a_block_at_a_time(db, last):
+    array = "('[' || string_agg(n::text, ',') || ',' || %s || ']')::jsonb"
+    query = f"SELECT schema_registry.json_is_valid({array}, %s) FROM generate_series(1, 1 << 22) n"
+    assert db.value(query, last, register_json(db, {"uniqueItems": True})) == (last == 0)
+
+
+def test_an_unusual_number_outlasts_its_call(db):
+    start = header(register_json(db, {}))
+    query = "SELECT array[schema_registry.decode(a), schema_registry.extract_path(b, '0')]::text"
+    query += " FROM (SELECT %s::bytea, %s::bytea OFFSET 0) messages (a, b)"
+    assert db.value(query, start + b"1e2", start + b"[2e3]") == "{100,2000}"

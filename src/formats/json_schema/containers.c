@@ -93,16 +93,6 @@ check_contains(Validator *validator, const ArrayRules *rules, const Instance *ar
 						"maxContains", "items that match contains");
 }
 
-static bool
-has_repeats(const Instance *array)
-{
-	ValueSet elements = value_set_from_array(&array->value);
-	bool repeats = value_set_has_repeats(&elements);
-
-	pfree(elements.values);
-	return repeats;
-}
-
 bool
 check_array(Validator *validator, const ArrayRules *rules, const Instance *array,
 			bool *evaluated)
@@ -116,7 +106,7 @@ check_array(Validator *validator, const ArrayRules *rules, const Instance *array
 	REQUIRE(validator, check_elements(validator, rules, array, evaluated));
 	if (rules->contains != NULL)
 		REQUIRE(validator, check_contains(validator, rules, array, evaluated));
-	if (rules->unique && count > 1 && has_repeats(array))
+	if (rules->unique && count > 1 && array_has_repeats(&array->value))
 		VIOLATION(validator, array, "uniqueItems", "items must not repeat");
 	return valid;
 }

@@ -14,6 +14,9 @@
 #include "input/input.h"
 #include "output/jsonb.h"
 
+/* That takes 128 MB, and the longest array without repeats needs only a few rounds. */
+#define MAX_SORTED_AT_ONCE (1 << 22)
+
 int
 number_compare(Numeric a, Numeric b)
 {
@@ -116,17 +119,25 @@ compare_elements(const void *a, const void *b)
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
+static ValueSet
+take_sorted(InputItems *elements, uint32 count)
+{
+	ValueSet set = {palloc_extended(count * sizeof(JsonbValue), MCXT_ALLOC_HUGE),
+					count};
+
+	for (uint32 i = 0; i < count; i++)
+		input_next(elements, &set.values[i]);
+	sort_values(set.values, count);
+	return set;
+}
+
 ValueSet
 value_set_from_array(const JsonbValue *array)
 {
 	InputItems elements;
-	ValueSet set = {.count = input_elements(array, &elements)};
+	uint32 count = input_elements(array, &elements);
 
-	set.values = palloc_extended(set.count * sizeof(JsonbValue), MCXT_ALLOC_HUGE);
-	for (uint32 i = 0; i < set.count; i++)
-		input_next(&elements, &set.values[i]);
-	sort_values(set.values, set.count);
-	return set;
+	return take_sorted(&elements, count);
 }
 
 bool
@@ -136,8 +147,9 @@ value_set_contains(const ValueSet *set, const JsonbValue *value)
 				   compare_elements) != NULL;
 }
 
-bool
-value_set_has_repeats(const ValueSet *set)
+/* Whether a value is in the set twice, or is also among the next count elements. */
+static bool
+set_has_repeats(const ValueSet *set, InputItems elements, uint32 count)
 {
 	for (uint32 i = 1; i < set->count; i++)
 	{
@@ -145,5 +157,32 @@ value_set_has_repeats(const ValueSet *set)
 		if (values_compare(&set->values[i - 1], &set->values[i]) == 0)
 			return true;
 	}
+	while (count-- > 0)
+	{
+		JsonbValue later;
+
+		CHECK_FOR_INTERRUPTS();
+		input_next(&elements, &later);
+		if (value_set_contains(set, &later))
+			return true;
+	}
 	return false;
+}
+
+bool
+array_has_repeats(const JsonbValue *array)
+{
+	InputItems elements;
+	uint32 left = input_elements(array, &elements);
+	bool repeats = false;
+
+	while (left > 0 && !repeats)
+	{
+		ValueSet set = take_sorted(&elements, Min(left, MAX_SORTED_AT_ONCE));
+
+		left -= set.count;
+		repeats = set_has_repeats(&set, elements, left);
+		pfree(set.values);
+	}
+	return repeats;
 }

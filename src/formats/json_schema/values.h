@@ -20,7 +20,8 @@ extern int values_compare(const JsonbValue *a, const JsonbValue *b);
 /* Points into the array. */
 extern ValueSet value_set_from_array(const JsonbValue *array);
 extern bool value_set_contains(const ValueSet *set, const JsonbValue *value);
-extern bool value_set_has_repeats(const ValueSet *set);
+
+extern bool array_has_repeats(const JsonbValue *array);
 
 extern int number_compare(Numeric a, Numeric b);
 extern bool number_is_multiple(Numeric number, Numeric divisor);
