@@ -1,4 +1,7 @@
-"""avro_decode beside text::jsonb, avro-c, avsc and fastavro. Draws build/decode.svg."""
+"""avro_decode beside text::jsonb and other decoders. Draws build/decode.svg.
+
+arrow-avro takes over a minute to build, so a --scale below 0.1 leaves it out.
+"""
 
 import io
 import json
@@ -6,26 +9,26 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import fastavro
 from avro_tables import load_events
 from chart import bar_chart
 from harness import Contender, Database, Options, database, derive, options, race, report, scan, timed, value
-from node_peer import node_peer
+from peer_programs import PEERS, build_go, build_rust, java, node, peer
 from psycopg import sql
 from workloads import WORKLOADS, Workload
 
-PEERS = Path(__file__).parent / "peers"
 CHART = Path(__file__).parents[1] / "build" / "decode.svg"
 
 OURS = "avro_decode"
 PARSING = "text::jsonb"
-AVSC = "avsc, to objects"
 FRAMED = "schema_registry.decode"
 RESOLVED = "avro_decode to a reader"
 FLOOR = "the floor: scan and copy"
+SCAN = "the scan alone"
+ARROW = "arrow-avro, to columns"
 
 
 @contextmanager
@@ -68,7 +71,20 @@ def register_reader(db: Database, workload: Workload) -> int:
     return int(value(db, "SELECT schema_registry.register('events', %s)", json.dumps(schema)))
 
 
-def measure(workload: Workload, library: str, settings: Options) -> dict[str, float]:
+def peer_commands(settings: Options) -> dict[str, list[str | Path]]:
+    commands = {
+        "hamba/avro, to maps": build_go("hamba"),
+        "avsc, to objects": node("avsc.js"),
+        "Avro Java, to a reused record": java("FastReader.java"),
+    }
+    if settings.scale >= 0.1:
+        commands[ARROW] = build_rust("arrow_avro")
+    return commands
+
+
+def measure(
+    workload: Workload, library: str, commands: dict[str, list[str | Path]], settings: Options
+) -> dict[str, float]:
     rows = settings.rows(workload.rows)
     with database() as db:
         writer = load_events(db, workload, rows)
@@ -82,39 +98,40 @@ def measure(workload: Workload, library: str, settings: Options) -> dict[str, fl
         )
         payloads = [payload for (payload,) in db.execute("SELECT payload FROM events")]
         job = {"schema": workload.schema, "payloads": [payload.hex() for payload in payloads]}
-        with node_peer("avsc.js", job) as run_avsc:
+        with ExitStack() as running:
             contenders = {
                 PARSING: scan(db, "doc::jsonb", "documents"),
                 "avro-c and pushJsonbValue": scan(db, "decode_with_avro_c(payload)", "events"),
                 "fastavro, to objects": fastavro_reader(workload, payloads),
-                AVSC: run_avsc,
+                **{name: running.enter_context(peer(command, job)) for name, command in commands.items()},
                 OURS: scan(db, f"avro_decode(payload, {writer})", "events"),
                 FRAMED: scan(db, "schema_registry.decode(message)", "messages"),
                 RESOLVED: scan(db, f"avro_decode(payload, {writer}, {reader})", "events"),
                 FLOOR: scan(db, "copy_result(payload, size)", "sized"),
+                SCAN: scan(db, "payload", "events"),
             }
             return race(contenders, settings.rounds, rows)
 
 
 def main() -> None:
     settings = options(__doc__)
+    commands = peer_commands(settings)
     with baselines_library() as library:
-        times = {workload.name: measure(workload, library, settings) for workload in WORKLOADS}
+        times = {workload.name: measure(workload, library, commands, settings) for workload in WORKLOADS}
 
     names = list(times[WORKLOADS[0].name])
-    report(
-        "Nanoseconds a row",
-        ["", *times],
-        [[name, *(f"{took[name]:,.0f}" for took in times.values())] for name in names],
-    )
-    report(
-        "Time as a multiple of avro_decode's",
-        ["", *times],
-        [
-            [name, *(f"{took[name] / took[OURS]:.2f}" for took in times.values())]
-            for name in (PARSING, AVSC, FRAMED, RESOLVED, FLOOR)
-        ],
-    )
+    rows = [
+        [name, *(f"{took[name]:,.0f} ({took[name] / took[OURS]:.2f}x)" for took in times.values())]
+        for name in names
+    ]
+    if ARROW in commands:
+        rows.append(
+            [
+                "avro_decode less the scan, against arrow-avro",
+                *(f"{(took[OURS] - took[SCAN]) / took[ARROW]:.2f}x" for took in times.values()),
+            ]
+        )
+    report("Nanoseconds a row, and as a multiple of avro_decode's time", ["", *times], rows)
     speeds = {
         workload: {name: took[PARSING] / took[name] for name in names[: names.index(OURS) + 1]}
         for workload, took in times.items()

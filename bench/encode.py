@@ -18,6 +18,7 @@ def measure(workload: Workload, settings: Options) -> dict[str, float]:
         db.execute("ALTER TABLE stored ALTER doc SET STORAGE PLAIN")
         db.execute("INSERT INTO stored SELECT doc::jsonb FROM documents")
         db.execute("VACUUM (FREEZE, ANALYZE) stored")
+        derive(db, "events", f"SELECT avro_encode(doc, {schema_id}) AS payload FROM stored")
 
         # fastavro starts from its own types, such as datetime and Decimal, and has nothing to parse.
         make_file = "avro_file_agg(doc, %s)"
@@ -31,6 +32,7 @@ def measure(workload: Workload, settings: Options) -> dict[str, float]:
 
         contenders = {
             "avro_encode": scan(db, f"avro_encode(doc, {schema_id})", "stored"),
+            "avro_decode": scan(db, f"avro_decode(payload, {schema_id})", "events"),
             "avro_file_agg": timed(
                 lambda: value(db, f"SELECT length({make_file}) FROM stored", workload.schema)
             ),
@@ -47,7 +49,7 @@ def main() -> None:
         "Nanoseconds a row, and as a multiple of avro_encode's time",
         ["", *(workload.name for workload in WORKLOADS)],
         [
-            [name, *(f"{times[name]:,.0f} ({times[name] / times['avro_encode']:.1f}x)" for times in results)]
+            [name, *(f"{times[name]:,.0f} ({times[name] / times['avro_encode']:.2f}x)" for times in results)]
             for name in results[0]
         ],
     )

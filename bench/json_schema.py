@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from harness import Options, database, derive, load_documents, options, race, report, scan, value
-from node_peer import node_peer
+from peer_programs import node, peer
 from workloads import WORKLOADS, Workload
 
 SCALARS: dict[str, dict[str, Any]] = {
@@ -43,7 +43,7 @@ def measure(workload: Workload, settings: Options) -> dict[str, float]:
     rows = settings.rows(workload.rows)
     documents = workload.documents(rows)
     schema = json_schema(workload.shape.avro)
-    with database() as db, node_peer("ajv.js", {"schema": schema, "documents": documents}) as ajv:
+    with database() as db, peer(node("ajv.js"), {"schema": schema, "documents": documents}) as ajv:
         schema_id = value(db, "SELECT schema_registry.register('events', %s, 'JSON')", json.dumps(schema))
         load_documents(db, documents)
         derive(db, "stored", "SELECT doc::jsonb, NULL::bytea AS message FROM documents LIMIT 0")

@@ -10,6 +10,9 @@ export PG_CONFIG=${PG_CONFIG:-pg_config}
 # shellcheck disable=SC2034
 tools=${SCHEMA_REGISTRY_TOOLS:-/opt/schema_registry}
 
+# Compilers for the benchmarks' peers, where the machine has none of its own.
+PATH=$PATH:$tools/go/bin:$tools/rust/bin
+
 # Prints the comment that opens the calling script, and exits.
 usage() {
     sed -n '2,/^$/s/^# \?//p' "$0"
