@@ -15,13 +15,18 @@
 
 #include "output/datum_target.h"
 
-/* An array under construction. */
+/*
+ * An array under construction. accumArrayResult() would keep each element apart until
+ * the end, in up to ten times the memory.
+ */
 typedef struct ArrayFill
 {
 	DatumTarget *target;
-	ArrayBuildState *elements;
+	StringInfoData data;    /* the elements as an array stores them */
+	StringInfoData present; /* its null bitmap */
+	int count;
+	bool has_nulls;
 	MemoryContext scratch; /* for converting one element */
-	Size size;
 	int rank;
 	int lengths[MAXDIM];
 } ArrayFill;
@@ -39,7 +44,8 @@ datum_target_make(Oid type, int32 typmod)
 	target->typmod = typmod;
 	target->type = getBaseTypeAndTypmod(type, &target->typmod);
 	target->domain = target->type == type ? InvalidOid : type;
-	target->length = get_typlen(target->type);
+	get_typlenbyvalalign(target->type, &target->length, &target->by_value,
+						 &target->alignment);
 	datum_input_prepare(target);
 
 	/* int2vector and oidvector have elements too, but a stricter layout. */
@@ -174,7 +180,7 @@ datum_find_field(const Value *object, DatumColumn *column)
 }
 
 /*
- * Adds a datum to the size of its row or array. A short message can repeat a long
+ * Adds a datum to the size of its row. A short message can repeat a long
  * symbol or default, so its own size does not bound that.
  */
 static inline bool
@@ -285,6 +291,32 @@ as_composite(const Value *value, DatumTarget *target, NullableDatum *out,
 	return true;
 }
 
+static bool
+store_element(ArrayFill *fill, Datum value, Failure *failure)
+{
+	const DatumTarget *element = fill->target->element;
+	Size size;
+	Size padded;
+	char *place;
+
+	if (element->length == -1)
+		value = PointerGetDatum(PG_DETOAST_DATUM(value));
+	size = att_addlength_datum((Size) 0, element->length, value);
+	padded = att_align_nominal(size, element->alignment);
+	if (unlikely(fill->data.len + padded > MAX_RESULT_BYTES))
+		return fail_too_large(failure);
+
+	enlargeStringInfo(&fill->data, (int) padded);
+	place = fill->data.data + fill->data.len;
+	if (element->by_value)
+		store_att_byval(place, value, element->length);
+	else
+		memcpy(place, DatumGetPointer(value), size);
+	memset(place + size, 0, padded - size);
+	fill->data.len += (int) padded;
+	return true;
+}
+
 /* A failure is left in the scratch context. */
 static bool
 add_element(ArrayFill *fill, const Value *value, Failure *failure)
@@ -293,13 +325,18 @@ add_element(ArrayFill *fill, const Value *value, Failure *failure)
 	MemoryContext caller = MemoryContextSwitchTo(fill->scratch);
 	NullableDatum datum = {.isnull = true};
 	bool fits = value_to_datum(value, element, &datum, failure) &&
-				count_size(&fill->size, element, datum, failure);
+				(datum.isnull || store_element(fill, datum.value, failure));
 
 	MemoryContextSwitchTo(caller);
 	if (!fits)
 		return false;
-	accumArrayResult(fill->elements, datum.value, datum.isnull,
-					 fill->elements->element_type, caller);
+	if (fill->count % BITS_PER_BYTE == 0)
+		appendStringInfoChar(&fill->present, 0);
+	if (!datum.isnull)
+		((uint8 *) fill->present.data)[fill->count / BITS_PER_BYTE] |=
+			1 << fill->count % BITS_PER_BYTE;
+	fill->has_nulls |= datum.isnull;
+	fill->count++;
 	MemoryContextReset(fill->scratch);
 	return true;
 }
@@ -328,12 +365,39 @@ fill_dimension(ArrayFill *fill, const Value *value, int dimension, Failure *fail
 	return true;
 }
 
+/* Puts a header in front of the elements, in their own allocation. */
+static ArrayType *
+finish_array(ArrayFill *fill)
+{
+	const DatumTarget *element = fill->target->element;
+	int rank = fill->count > 0 ? fill->rank : 0;
+	Size header = fill->has_nulls ? ARR_OVERHEAD_WITHNULLS(rank, fill->count)
+								  : ARR_OVERHEAD_NONULLS(rank);
+	ArrayType *array = repalloc(fill->data.data, header + fill->data.len);
+
+	memmove((char *) array + header, array, fill->data.len);
+	memset(array, 0, header);
+	SET_VARSIZE(array, header + fill->data.len);
+	array->ndim = rank;
+	array->elemtype = OidIsValid(element->domain) ? element->domain : element->type;
+	for (int i = 0; i < rank; i++)
+	{
+		ARR_DIMS(array)[i] = fill->lengths[i];
+		ARR_LBOUND(array)[i] = 1;
+	}
+	if (fill->has_nulls)
+	{
+		array->dataoffset = (int32) header;
+		memcpy(ARR_LBOUND(array) + rank, fill->present.data, fill->present.len);
+	}
+	pfree(fill->present.data);
+	return array;
+}
+
 static bool
 as_array(const Value *list, DatumTarget *target, Datum *out, Failure *failure)
 {
-	const DatumTarget *element = target->element;
 	ArrayFill fill = {.target = target};
-	int lower_bounds[MAXDIM];
 
 	if (list->kind != VALUE_ARRAY)
 	{
@@ -350,20 +414,17 @@ as_array(const Value *list, DatumTarget *target, Datum *out, Failure *failure)
 			fail_misfit(failure, ERRCODE_PROGRAM_LIMIT_EXCEEDED, target);
 			return failure_detail(failure, "The limit is %d dimensions.", MAXDIM);
 		}
-		lower_bounds[fill.rank] = 1;
 		fill.lengths[fill.rank++] = (int) level.length;
 	}
 
-	fill.elements =
-		initArrayResult(OidIsValid(element->domain) ? element->domain : element->type,
-						CurrentMemoryContext, false);
+	initStringInfo(&fill.data);
+	initStringInfo(&fill.present);
 	fill.scratch = AllocSetContextCreate(CurrentMemoryContext, "array element",
 										 ALLOCSET_DEFAULT_SIZES);
 	if (!fill_dimension(&fill, list, 0, failure))
 		return false;
 	MemoryContextDelete(fill.scratch);
-	*out = makeMdArrayResult(fill.elements, fill.elements->nelems > 0 ? fill.rank : 0,
-							 fill.lengths, lower_bounds, CurrentMemoryContext, false);
+	*out = PointerGetDatum(finish_array(&fill));
 	return true;
 }
 

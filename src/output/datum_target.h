@@ -26,7 +26,9 @@ struct DatumTarget
 	/* The type under any domains. */
 	Oid type;
 	int32 typmod;
-	int16 length; /* as in pg_type */
+	int16 length; /* these three as in pg_type */
+	bool by_value;
+	char alignment;
 
 	Oid domain; /* or InvalidOid */
 	DomainConstraintRef constraints;
