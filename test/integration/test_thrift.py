@@ -59,7 +59,7 @@ cpp_include "<vector>"
 typedef i64 (js.type = "Long") Cents;
 typedef list<Cents> Prices
 const Cents FREE = -0x10
-const Prices SOME = [FREE, +2; 3]
+const list<Cents> SOME = [FREE, +2; 3]
 enum Size { SMALL, LARGE = 0x0A, HUGE (deprecated = "yes"), }
 exception Oops { 1: string why = 'it\'s "odd"\n' } (final = "1")
 union Either { 1: i32 number, 2: Oops oops }
