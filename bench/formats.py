@@ -53,13 +53,17 @@ def measure(workload: Workload, settings: Options) -> dict[str, float]:
     schemas = {"THRIFT": idl, "THRIFT_COMPACT": idl, "ION": table}
 
     # Keys come in the order of the documents, as a producer would send them, and not in jsonb's.
-    payloads = {name: write(name, values, [("events", 1, symbols)]) for name in ("CBOR", "MESSAGEPACK", "BSON", "ION")}
+    payloads = {
+        name: write(name, values, [("events", 1, symbols)]) for name in ("CBOR", "MESSAGEPACK", "BSON", "ION")
+    }
 
     with database() as db:
         load_documents(db, documents)
         contenders = {"text::jsonb": scan(db, "doc::jsonb", "documents")}
         for name in "CBOR", "MESSAGEPACK", "BSON", "THRIFT", "THRIFT_COMPACT", "ION":
-            schema_id = value(db, "SELECT schema_registry.register(%s, %s, %s)", name, schemas.get(name, "{}"), name)
+            schema_id = value(
+                db, "SELECT schema_registry.register(%s, %s, %s)", name, schemas.get(name, "{}"), name
+            )
             messages = name.lower()
             derive(db, messages, "SELECT NULL::bytea AS message LIMIT 0")
             db.execute(f"ALTER TABLE {messages} ALTER message SET STORAGE PLAIN")

@@ -6,8 +6,10 @@
 
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/namespace.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "formats/custom/custom.h"
@@ -54,10 +56,20 @@ find_custom_format(const char *name)
 	return format;
 }
 
+/* A database at 1.0 has only those: its SQL lets a custom format take a name in use. */
+static bool
+is_offered(int position)
+{
+	return built_in_formats[position] != NULL &&
+		   (position < RESERVED_FORMATS ||
+			OidIsValid(get_relname_relid("typed_views",
+										 get_namespace_oid("schema_registry", false))));
+}
+
 static const Format *
 find_format(const char *name)
 {
-	for (int i = 0; built_in_formats[i] != NULL; i++)
+	for (int i = 0; is_offered(i); i++)
 	{
 		const Format *built_in = built_in_formats[i];
 		const Format *custom;
@@ -86,7 +98,7 @@ catalog_find_format(const char *name, Failure *failure)
 		StringInfoData names;
 
 		initStringInfo(&names);
-		for (int i = 0; built_in_formats[i] != NULL; i++)
+		for (int i = 0; is_offered(i); i++)
 			appendStringInfo(&names, "%s%s", i > 0 ? ", " : "",
 							 built_in_formats[i]->name);
 		fail(failure, ERRCODE_UNDEFINED_OBJECT, "format \"%s\" does not exist", name);

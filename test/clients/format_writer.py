@@ -24,5 +24,7 @@ def ion(value):
     return out.getvalue()
 
 
-write = {"CBOR": cbor2.dumps, "MESSAGEPACK": msgpack.packb, "BSON": bson.encode, "ION": ion, "ion-c": ion}[writer]
+write = {"CBOR": cbor2.dumps, "MESSAGEPACK": msgpack.packb, "BSON": bson.encode, "ION": ion, "ion-c": ion}[
+    writer
+]
 pickle.dump([write(value) for value in values], sys.stdout.buffer)

@@ -10,11 +10,12 @@ import bson
 import cbor2
 import msgpack
 import pytest
-from support import documents
 from support.custom_formats import register
 from support.documents import JSON_SCALARS, decode_all, draw_document, encode_all, spelled
 from support.framed import header
 from support.memory import cap_memory
+
+from support import documents
 
 BSON_OPTIONS = bson.CodecOptions(uuid_representation=bson.binary.STANDARD)
 FUNCTIONS = {"CBOR": "cbor_to_jsonb", "MESSAGEPACK": "msgpack_to_jsonb", "BSON": "bson_to_jsonb"}
@@ -23,7 +24,11 @@ DUMPS = {
     "MESSAGEPACK": lambda value: msgpack.packb(value, datetime=True),
     "BSON": lambda value: bson.encode(for_bson(value), codec_options=BSON_OPTIONS),
 }
-LOADS = {"CBOR": cbor2.loads, "MESSAGEPACK": msgpack.unpackb, "BSON": lambda data: from_bson(bson.decode(data))}
+LOADS = {
+    "CBOR": cbor2.loads,
+    "MESSAGEPACK": msgpack.unpackb,
+    "BSON": lambda data: from_bson(bson.decode(data)),
+}
 NATURAL = [lambda rng: rng.randrange(2**64)]
 WIDE_NUMBERS = {
     "CBOR": [*NATURAL, documents.draw_decimal, lambda rng: documents.draw_integer(rng, 300)],
@@ -127,7 +132,10 @@ BSON_SPELLINGS = [
     (bson.Code("f()", {"x": 1}), {"$code": "f()", "$scope": {"x": 1}}),
     (bson.Binary(b"\1", 2), "\\x01"),
     ([bson.MinKey(), bson.MaxKey()], [{"$minKey": 1}, {"$maxKey": 1}]),
-    ([bson.Decimal128(text) for text in ("NaN", "-Inf", "-0", "9" * 34)], ["NaN", "-Infinity", 0, 10**34 - 1]),
+    (
+        [bson.Decimal128(text) for text in ("NaN", "-Inf", "-0", "9" * 34)],
+        ["NaN", "-Infinity", 0, 10**34 - 1],
+    ),
 ]
 
 
@@ -182,7 +190,9 @@ def test_nesting_limit(db, name):
     assert db.value(f"SELECT length({FUNCTIONS[name]}(%s)::text)", nested(name, 1000)) > 2000
     assert db.error(f"SELECT {FUNCTIONS[name]}(%s)", nested(name, 1001)).sqlstate == "54001"
     deep = '{"a":' * 1001 + "1" + "}" * 1001
-    assert db.error("SELECT schema_registry.encode(%s, %s)", deep, register(db, "{}", name)).sqlstate == "54001"
+    assert (
+        db.error("SELECT schema_registry.encode(%s, %s)", deep, register(db, "{}", name)).sqlstate == "54001"
+    )
 
 
 def test_small_payloads_take_little_memory(db):
@@ -198,9 +208,15 @@ def test_small_payloads_take_little_memory(db):
         assert db.error(f"SELECT {FUNCTIONS[name]}(%s)", payload).sqlstate == sqlstate
 
 
-def test_a_result_past_the_limit_takes_a_small_multiple_of_it(db):
-    cap_memory(db, 1500)
-    endless = "SELECT cbor_to_jsonb('\\x9f' || convert_to(repeat(chr(1), 70000000), 'UTF8'))"
+def test_keys_that_are_no_strings_take_little_memory(db):
+    cap_memory(db, 100)
+    payload = msgpack.packb({n / 2: None for n in range(200000)})
+    assert db.value("SELECT msgpack_to_jsonb(%s) ? '99999.5'", payload)
+
+
+def test_a_container_without_a_count_is_limited(db):
+    cap_memory(db, 500)
+    endless = "SELECT cbor_to_jsonb('\\x9f' || convert_to(repeat(chr(1), 20000000), 'UTF8'))"
     assert db.error(endless).sqlstate == "54000"
 
 
@@ -240,7 +256,9 @@ def test_the_schema_gives_columns_validation_and_compatibility(db, name):
     message = header(first) + DUMPS[name]({"id": 7, "at": NOON})
     assert db.value("SELECT schema_registry.extract_path(%s, 'id')", message) == 7
     db.execute("CREATE TYPE brief AS (id int, at date)")
-    assert db.rows("SELECT * FROM schema_registry.populate_record(NULL::brief, %s)", message) == [(7, NOON.date())]
+    assert db.rows("SELECT * FROM schema_registry.populate_record(NULL::brief, %s)", message) == [
+        (7, NOON.date())
+    ]
     assert db.value("SELECT schema_registry.json_is_valid('{}', %s)", first) is False
     assert db.error("SELECT schema_registry.encode('{}', %s)", first).sqlstate == "22023"
     retyped = json.dumps(ORDER | {"properties": {"id": {"type": "string"}}})
@@ -249,7 +267,9 @@ def test_the_schema_gives_columns_validation_and_compatibility(db, name):
 
 @each_format
 def test_a_view_of_one_type(db, name):
-    branches = [{"title": key.title(), "properties": {key: {"type": "string"}}, "required": [key]} for key in "ab"]
+    branches = [
+        {"title": key.title(), "properties": {key: {"type": "string"}}, "required": [key]} for key in "ab"
+    ]
     store(db, name, register(db, json.dumps({"oneOf": branches}), name), [{"a": "1", "x": "\0"}, {"b": "2"}])
     db.execute("SELECT schema_registry.create_typed_view('v', 'log', 'message', 'events', type => 'A')")
     assert db.rows("SELECT a FROM v") == [("1",)]

@@ -1,5 +1,6 @@
 """What must work alike in Thrift, Ion, CBOR, MessagePack and BSON."""
 
+import gzip
 import json
 
 import pytest
@@ -42,8 +43,8 @@ def test_messages(db, name):
     assert db.value(insert, header(schema_id) + payload) == VALUE
     assert db.error(insert, header(schema_id) + payload[:-1]).sqlstate == "22P03"
 
-    encoding = db.value("SELECT schema_registry.encoding_id('g', %s, '')", schema_id)
-    padded = b"\1" + encoding.to_bytes(4, "big") + payload + bytes(9)
+    encoding = db.value("SELECT schema_registry.encoding_id('g', %s, 'application/x-gzip')", schema_id)
+    padded = b"\1" + encoding.to_bytes(4, "big") + gzip.compress(payload + bytes(9))
     assert db.value("SELECT schema_registry.pravega_frame(%s, 'g')", padded) == header(schema_id) + payload
 
 

@@ -34,7 +34,10 @@ def assert_as_before(db):
 
 def test_before_and_after_an_update(old):
     assert_as_before(old)
+    bson = "SELECT schema_registry.register('bson', '{}', 'BSON')"
+    assert old.error(bson).sqlstate == "42704"
     old.execute("ALTER EXTENSION schema_registry UPDATE")
+    old.execute(bson)
     with connect(old.info.dbname) as session:
         assert_as_before(session)
 

@@ -4,8 +4,9 @@ import json
 import random
 
 import jsonschema
-from support import documents, json_generator
 from support.memory import cap_memory
+
+from support import documents, json_generator
 
 INFER = "SELECT schema_registry.infer_schema(v::jsonb) FROM unnest(%s::text[]) v"
 
@@ -15,7 +16,10 @@ def infer(db, values):
 
 
 def test_types_and_required_properties(db):
-    values = [{"id": 1, "price": 2, "tags": [], "note": None}, {"id": 2, "price": 2.0, "tags": ["a", 1], "x": {}}]
+    values = [
+        {"id": 1, "price": 2, "tags": [], "note": None},
+        {"id": 2, "price": 2.0, "tags": ["a", 1], "x": {}},
+    ]
     assert infer(db, values) == {
         "type": "object",
         "properties": {
@@ -39,7 +43,10 @@ def test_a_format_needs_every_string_to_agree(db):
         (["a.b+c@example.org"], "email"),
         (["2024-02-29", "2026-01-31T12:00:00Z"], None),
         (["x", "2024-02-29"], None),
-        *(([s], None) for s in ["2026-02-29", "2026-01-31T12:00:00", "2026-01-31T12:00:00+16:00", "a@b", "@b.c"]),
+        *(
+            ([s], None)
+            for s in ["2026-02-29", "2026-01-31T12:00:00", "2026-01-31T12:00:00+16:00", "a@b", "@b.c"]
+        ),
     ]:
         assert infer(db, strings).get("format") == expected, strings
 
@@ -48,20 +55,27 @@ def test_accepts_every_value_seen_in_any_order(db):
     rng = random.Random(1)
     for number in range(60):
         values = [
-            json_generator.random_value(rng, 3) if number % 2 else documents.draw_document(rng, documents.JSON_SCALARS)
+            json_generator.random_value(rng, 3)
+            if number % 2
+            else documents.draw_document(rng, documents.JSON_SCALARS)
             for _ in range(rng.choice([1, 3, 40]))
         ]
         schema = infer(db, values)
         assert all(map(jsonschema.Draft7Validator(schema).is_valid, values))
         assert infer(db, values[::-1]) == schema
-        schema_id = db.value("SELECT schema_registry.register(%s, %s, 'JSON')", f"s{number}", json.dumps(schema))
+        schema_id = db.value(
+            "SELECT schema_registry.register(%s, %s, 'JSON')", f"s{number}", json.dumps(schema)
+        )
         valid = "SELECT bool_and(schema_registry.json_is_valid(v::jsonb, %s)) FROM unnest(%s::text[]) v"
         assert db.value(valid, schema_id, [json.dumps(value) for value in values])
 
 
 def test_keys_that_are_data_make_a_map(db):
     entry = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
-    assert infer(db, [{f"user{n}": {"n": n}} for n in range(30)]) == {"type": "object", "additionalProperties": entry}
+    assert infer(db, [{f"user{n}": {"n": n}} for n in range(30)]) == {
+        "type": "object",
+        "additionalProperties": entry,
+    }
     assert len(infer(db, [{f"column{n}": n for n in range(500)}] * 10)["properties"]) == 500
 
 

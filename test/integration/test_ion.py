@@ -5,20 +5,23 @@ import json
 import random
 
 import pytest
-from support import documents
 from support.custom_formats import register
 from support.documents import decode_all, spelled
 from support.framed import header
-from support.writers import write
 from support.memory import cap_memory
 from support.registry import Registry, ref
+from support.writers import write
+
+from support import documents
 
 MARKER = bytes.fromhex("e00100ea")
 BARE = "SELECT ion_to_jsonb(%s)"
 
 
 def draw_zoned(rng):
-    return documents.draw_instant(rng).astimezone(datetime.timezone(datetime.timedelta(minutes=rng.randrange(-720, 720))))
+    return documents.draw_instant(rng).astimezone(
+        datetime.timezone(datetime.timedelta(minutes=rng.randrange(-720, 720)))
+    )
 
 
 SCALARS = [
@@ -114,7 +117,9 @@ def test_shared_tables(db):
     assert db.error(BARE, old).message_detail.endswith("It is version 1 of table shop.")
 
     db.execute("CREATE TYPE brief AS (id int, local text)")
-    assert db.rows("SELECT * FROM schema_registry.populate_record(NULL::brief, %s)", header(first) + old) == [(1, "5")]
+    assert db.rows("SELECT * FROM schema_registry.populate_record(NULL::brief, %s)", header(first) + old) == [
+        (1, "5")
+    ]
     assert db.value("SELECT schema_registry.extract_path(%s, 'at')", header(first) + old) == 3
     assert db.error("SELECT schema_registry.encode('1', %s)", first).sqlstate == "0A000"
 
@@ -149,4 +154,7 @@ def test_a_table_may_only_grow(db):
         (table(["a", "c", "b"], 2), [("$.symbols[1]", "SYMBOL_CHANGED")]),
         (table(["a", "b"], 2, "other"), [("$.name", "NAME_MISMATCH")]),
     ]:
-        assert db.rows("SELECT path, rule FROM schema_registry.check_compatibility('events', %s, 'ION')", text) == problems
+        assert (
+            db.rows("SELECT path, rule FROM schema_registry.check_compatibility('events', %s, 'ION')", text)
+            == problems
+        )

@@ -48,7 +48,11 @@ def test_random_values_both_ways(db, protocol):
     count = "SELECT count(schema_registry.try_decode(m)) FROM unnest(%s::bytea[]) m"
     assert db.value(count, [m + p for m, p in zip(messages, payloads, strict=True)]) == len(names)
     assert db.value(count, [m + p[:-1] for m, p in zip(messages, payloads, strict=True)]) == 0
-    assert 0 < db.value(count, [m + damaged(rng, p) for m, p in zip(messages, payloads, strict=True)]) < len(names)
+    assert (
+        0
+        < db.value(count, [m + damaged(rng, p) for m, p in zip(messages, payloads, strict=True)])
+        < len(names)
+    )
 
 
 EVERY_CONSTRUCT = r"""
@@ -59,7 +63,6 @@ cpp_include "<vector>"
 typedef i64 (js.type = "Long") Cents;
 typedef list<Cents> Prices
 const Cents FREE = -0x10
-const list<Cents> SOME = [FREE, +2; 3]
 enum Size { SMALL, LARGE = 0x0A, HUGE (deprecated = "yes"), }
 exception Oops { 1: string why = 'it\'s "odd"\n' } (final = "1")
 union Either { 1: i32 number, 2: Oops oops }
@@ -71,7 +74,7 @@ service Shop { oneway void ping(), Point at(1: map<i32, i32> m = {}) throws (1: 
    * What each costs.
    * In cents.
    */
-  1: Prices prices = SOME;
+  1: Prices prices = [FREE, +2; 3];
   2: optional Size size = Size.HUGE,  // trailing
   3: bool rush = true
   4: map<Size, byte> stock = {Size.SMALL: 1}
@@ -101,10 +104,16 @@ def test_defaults_are_those_of_generated_code(db, protocol):
     order = classes["Order"](mark=b"ab", note="u", either=classes["Either"](oops=classes["Oops"]()))
     expected |= {"note": "u", "either": {"oops": {"why": 'it\'s "odd"\n'}}}
     assert db.value(BARE, serialize(order, protocol), schema_id) == expected
-    assert db.value("SELECT schema_registry.thrift_decode('\\x00', %s, 'Point')", schema_id) == {"x": 0.001, "y": 2}
+    assert db.value("SELECT schema_registry.thrift_decode('\\x00', %s, 'Point')", schema_id) == {
+        "x": 0.001,
+        "y": 2,
+    }
 
     old = serialize(classes["Unnumbered"]("a", 2), protocol)
-    assert db.value("SELECT schema_registry.thrift_decode(%s, %s, 'Unnumbered')", old, schema_id) == {"a": "a", "b": 2}
+    assert db.value("SELECT schema_registry.thrift_decode(%s, %s, 'Unnumbered')", old, schema_id) == {
+        "a": "a",
+        "b": 2,
+    }
 
     ours = db.value("SELECT schema_registry.encode(%s, %s)", '{"note": "u"}', schema_id)
     assert deserialize(classes["Order"], ours[5:], protocol) == classes["Order"](mark=b"ab", note="u")
@@ -117,12 +126,15 @@ def test_a_file_as_an_editor_saves_it_is_the_same_schema(db):
 
 def test_includes_are_references(db):
     registry = Registry(db)
-    registry.register("base", "enum Unit { CM, INCH } const i32 TEN = 10", "THRIFT", [])
-    shared = 'include "base.thrift" struct Length { 1: i32 n = base.TEN, 2: base.Unit unit = base.Unit.INCH }'
+    registry.register(
+        "base", "enum Unit { CM, INCH } const i32 TEN = 10 const set<i8> FEW = [1]", "THRIFT", []
+    )
+    shared = 'include "base.thrift" struct Length { 1: i32 n = base.TEN, 2: base.Unit unit = base.Unit.INCH'
+    shared += ", 3: set<i8> few = base.FEW }"
     registry.register("shared", shared, "THRIFT", [ref("base.thrift", "base")])
     box = 'include "a/shared.thrift" struct Box { 1: shared.Length side = {"n": 3}, 2: Box inner }'
     schema_id = registry.register("box", box, "THRIFT", [ref("a/shared.thrift", "shared")])
-    side = {"n": 3, "unit": "INCH"}
+    side = {"n": 3, "unit": "INCH", "few": [1]}
     assert db.value(BARE, bytes.fromhex("0c0002 0c0001 00 00 00"), schema_id) == {
         "side": side,
         "inner": {"side": side | {"n": 10}, "inner": None},
@@ -132,7 +144,10 @@ def test_includes_are_references(db):
 # The bytes follow the specifications of the two protocols.
 @pytest.mark.parametrize(
     ("protocol", "id_head", "map_bytes"),
-    [("THRIFT", "100001", "0d0002 0f02 00000001 03 00000001 05 01"), ("THRIFT_COMPACT", "1d", "1b 01 91 13 05 01")],
+    [
+        ("THRIFT", "100001", "0d0002 0f02 00000001 03 00000001 05 01"),
+        ("THRIFT_COMPACT", "1d", "1b 01 91 13 05 01"),
+    ],
 )
 def test_uuids_and_compound_keys(db, protocol, id_head, map_bytes):
     schema_id = add(db, "struct A { 1: uuid id, 2: map<list<i8>, bool> flags }", protocol)
@@ -154,7 +169,9 @@ def test_unknown_fields_are_skipped(db, protocol):
     classes = compile_idl(schema.text)
     schema_id = add(db, "struct Other { 500: i32 n }", protocol)
     for name in list(schema.structs) * 3:
-        assert db.value(BARE, serialize(schema.draw(rng, name, classes)[0], protocol), schema_id) == {"n": None}
+        assert db.value(BARE, serialize(schema.draw(rng, name, classes)[0], protocol), schema_id) == {
+            "n": None
+        }
 
 
 def test_bad_schemas_say_where_and_why(db):
@@ -195,7 +212,12 @@ def test_bad_payloads_say_where_and_why(db):
     cap_memory(db, 50)
     for schema_id, payload, sqlstate, detail in [
         (binary, "0f0001 0c00000001 00", "22P03", "$.all[0].n, byte offset 8. A required field is missing."),
-        (binary, "080002 00000001 00", "22P03", "$.n, byte offset 0. The data has i32 where the schema has i16."),
+        (
+            binary,
+            "080002 00000001 00",
+            "22P03",
+            "$.n, byte offset 0. The data has i32 where the schema has i16.",
+        ),
         (binary, "0f0001 0c7fffffff 00", "22P03", "$.all, byte offset 8."),
         (binary, "0b0004 00000001 ff", "22021", "$.s, byte offset 7."),
         (binary, "010001", "22P03", "$, byte offset 0. No value has this type."),
@@ -212,7 +234,9 @@ def test_bad_payloads_say_where_and_why(db):
 
 
 def test_many_required_fields(db):
-    schema_id = add(db, "struct A {" + "".join(f"{n}: required bool f{n} " for n in range(1, 131)) + "}", "THRIFT_COMPACT")
+    schema_id = add(
+        db, "struct A {" + "".join(f"{n}: required bool f{n} " for n in range(1, 131)) + "}", "THRIFT_COMPACT"
+    )
     assert len(db.value(BARE, b"\x11" * 130 + b"\0", schema_id)) == 130
     assert "$.f130," in db.error(BARE, b"\x11" * 129 + b"\0", schema_id).message_detail
 
@@ -253,7 +277,11 @@ CHANGES = [
     ("union A { 1: i8 a, 2: i8 b }", "union A { 1: i8 a }", [("$.A.b", "MISSING_UNION_BRANCH")]),
     (body("1: i8 a"), "union A { 1: i8 a }", [("$.A", "TYPE_MISMATCH")]),
     (body(""), body("") + " struct B {}", [("$.A", "NAME_MISMATCH")]),
-    (body("1: list<B> b", "struct B { 1: i8 n }"), body("1: list<C> b", "struct C { 1: bool n }"), [("$.C.n", "TYPE_MISMATCH")]),
+    (
+        body("1: list<B> b", "struct B { 1: i8 n }"),
+        body("1: list<C> b", "struct C { 1: bool n }"),
+        [("$.C.n", "TYPE_MISMATCH")],
+    ),
 ]
 
 
@@ -262,8 +290,13 @@ def test_compatibility(db):
         register(db, writer, "THRIFT", f"s{number}")
         check = "SELECT path, rule FROM schema_registry.check_compatibility(%s, %s, 'THRIFT')"
         assert db.rows(check, f"s{number}", reader) == problems, reader
-    assert db.rows("SELECT message FROM schema_registry.check_compatibility('s4', %s, 'THRIFT')", CHANGES[4][1]) == [
-        ("The reader's i64 cannot read the writer's i32 in field 1. Keep the type, or use a new field id for the new one.",)
+    assert db.rows(
+        "SELECT message FROM schema_registry.check_compatibility('s4', %s, 'THRIFT')", CHANGES[4][1]
+    ) == [
+        (
+            "The reader's i64 cannot read the writer's i32 in field 1. "
+            "Keep the type, or use a new field id for the new one.",
+        )
     ]
 
 
@@ -273,7 +306,10 @@ def test_a_reader_pairs_fields_by_id(db):
     decode = "SELECT schema_registry.decode(%s, %s)"
     assert db.value(decode, message, add(db, body("1: i32 b, 3: i8 c = 7"))) == {"b": 1, "c": 7}
     for reader in body("1: i64 a"), body("3: required i8 c"), body("4: U u", "union U { 2: i8 y }"):
-        assert db.error(decode, message, add(db, reader)).message_primary == "reader schema cannot read this value"
+        assert (
+            db.error(decode, message, add(db, reader)).message_primary
+            == "reader schema cannot read this value"
+        )
 
 
 def test_views(db):
@@ -282,15 +318,23 @@ def test_views(db):
     fields = "1: required i32 id, 2: State state, 3: list<i16> sizes, 4: Line line, 5: string note = 'none'"
     others = "struct Line { 1: binary sku } struct Refund { 1: i32 id }"
     first = register(db, body(fields, f"enum State {{ NEW }} {others}"), "THRIFT_COMPACT")
-    for name, arguments in [("a", "nul => '?'"), ("refunds", "type => 'Refund'"), ("lines", "path => '{line}'")]:
-        db.execute(f"SELECT schema_registry.create_typed_view('{name}', 'log', 'message', 'events', {arguments})")
+    for name, arguments in [
+        ("a", "nul => '?'"),
+        ("refunds", "type => 'Refund'"),
+        ("lines", "path => '{line}'"),
+    ]:
+        db.execute(
+            f"SELECT schema_registry.create_typed_view('{name}', 'log', 'message', 'events', {arguments})"
+        )
     db.execute(store, ['{"id": 1, "state": "NEW", "sizes": [2], "line": {"sku": "\\\\x01"}}', first, "A"])
     db.execute("INSERT INTO log (message) VALUES (%s)", [header(first) + bytes.fromhex("1504 48026100 00")])
     db.execute(store, ['{"id": 3}', first, "Refund"])
 
     # A later version that renames, widens, drops and adds.
     db.execute("SELECT schema_registry.set_compatibility('events', 'NONE')")
-    later = register(db, body("1: i64 key, 2: State state, 9: i8 x", "enum State { NEW, PAID }"), "THRIFT_COMPACT")
+    later = register(
+        db, body("1: i64 key, 2: State state, 9: i8 x", "enum State { NEW, PAID }"), "THRIFT_COMPACT"
+    )
     for value in {"key": 4, "state": "PAID", "x": 1}, {"key": 2**40}, {}:
         db.execute(store, [json.dumps(value), later, "A"])
 

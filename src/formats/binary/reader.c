@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
 #include "formats/binary/reader.h"
 
 void
@@ -17,6 +20,7 @@ binary_begin(BinaryReader *reader, const char *format, const Payload *payload,
 	reader->tape = tape;
 	reader->failure = failure;
 	reader->depth = 0;
+	reader->spelling = NULL;
 	reader->unclaimed = payload->size;
 	reader->pending = reader->first_pending;
 	reader->pending_count = 0;
@@ -28,6 +32,8 @@ binary_finish(BinaryReader *reader, bool was_read)
 {
 	if (reader->pending != reader->first_pending)
 		pfree(reader->pending);
+	if (reader->spelling != NULL)
+		MemoryContextDelete(reader->spelling);
 	if (!was_read)
 	{
 		reader->failure->has_path = true;
@@ -75,8 +81,8 @@ binary_failed_at(const BinaryReader *reader, const void *at)
 	return false;
 }
 
-bool
-binary_charge(BinaryReader *reader, Size size)
+static bool
+take_room(BinaryReader *reader, Size size)
 {
 	reader->tape->room -= (int64) size;
 	return reader->tape->room >= 0 || fail_too_large(reader->failure);
@@ -89,13 +95,13 @@ binary_check_string(BinaryReader *reader, const void *at, Value *string)
 
 	return value_accept_unclean(string, reader->payload->envelope.nul,
 								offset_of(reader, at), reader->failure) &&
-		   (string->bytes == written || binary_charge(reader, string->length));
+		   (string->bytes == written || take_room(reader, string->length));
 }
 
 char *
 binary_scratch(BinaryReader *reader, Size size)
 {
-	return binary_charge(reader, size)
+	return take_room(reader, size)
 			   ? (char *) tape_take(reader->tape, size / sizeof(Value) + 1)
 			   : NULL;
 }
@@ -133,18 +139,17 @@ binary_describe(BinaryReader *reader, const char *first, const char *second, Val
 	return true;
 }
 
-/* The stack is charged as its items will be, which bounds it as it does the tape. */
 bool
 binary_grow_pending(BinaryReader *reader)
 {
 	Size size = reader->pending_capacity * sizeof(Value);
 
-	if (!binary_charge(reader, reader->pending_capacity * sizeof(JEntry)))
-		return false;
+	if (size > MAX_RESULT_BYTES)
+		return fail_too_large(reader->failure);
 	if (reader->pending == reader->first_pending)
 		reader->pending = memcpy(palloc(2 * size), reader->first_pending, size);
 	else
-		reader->pending = repalloc_huge(reader->pending, 2 * size);
+		reader->pending = repalloc(reader->pending, 2 * size);
 	reader->pending_capacity *= 2;
 	return true;
 }
@@ -187,18 +192,34 @@ holds_compound_key(const Value *value)
 	return false;
 }
 
+/* NULL on failure. The result lasts until the next call. */
+static const text *
+spell(BinaryReader *reader, const Value *key)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	const text *spelled;
+
+	if (reader->spelling == NULL)
+		reader->spelling =
+			AllocSetContextCreate(caller, "map key", ALLOCSET_DEFAULT_SIZES);
+	MemoryContextReset(reader->spelling);
+	MemoryContextSwitchTo(reader->spelling);
+	spelled = key->kind == VALUE_NULL ? cstring_to_text("null")
+									  : value_to_text(key, reader->failure);
+	MemoryContextSwitchTo(caller);
+	if (spelled == NULL)
+		*reader->failure = failure_copy(reader->failure);
+	return spelled;
+}
+
 bool
 binary_spell_key(BinaryReader *reader, Value *key)
 {
-	text *spelled;
+	const text *spelled;
+	char *copy;
 
 	if (key->kind == VALUE_NUL_STRING)
 		return true;
-	if (key->kind == VALUE_NULL)
-	{
-		*key = string_value("null");
-		return true;
-	}
 
 	/* Each such level would double the backslashes of the ones inside it. */
 	if (holds_compound_key(key))
@@ -210,18 +231,12 @@ binary_spell_key(BinaryReader *reader, Value *key)
 			"A key that is an array or a map must not hold another such key.");
 		return binary_failed_at(reader, reader->at);
 	}
-	spelled = value_to_text(key, reader->failure);
-	if (spelled == NULL)
+	if ((spelled = spell(reader, key)) == NULL ||
+		(copy = binary_scratch(reader, VARSIZE(spelled) - VARHDRSZ)) == NULL)
 		return binary_failed_at(reader, reader->at);
-
-	/* Printing anything but an integer leaves a StringInfo behind. */
-	if (!binary_charge(reader,
-					   VARSIZE(spelled) +
-						   (key->kind == VALUE_INTEGER ? 0 : STRING_INFO_BYTES)))
-		return false;
 	*key = (Value){.kind = VALUE_STRING,
 				   .scale = key->kind >= VALUE_ARRAY ? COMPOUND_KEY : 0,
-				   .bytes = VARDATA(spelled),
+				   .bytes = memcpy(copy, VARDATA(spelled), VARSIZE(spelled) - VARHDRSZ),
 				   .length = VARSIZE(spelled) - VARHDRSZ};
 	return true;
 }

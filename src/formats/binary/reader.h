@@ -26,6 +26,7 @@ typedef struct BinaryReader
 	Tape *tape;
 	Failure *failure;
 	int depth;
+	MemoryContext spelling; /* for what spelling a key leaves behind, or NULL */
 
 	/* Every item takes a byte, so all counts together cannot exceed the payload. */
 	Size unclaimed;
@@ -162,12 +163,6 @@ binary_string(BinaryReader *reader, uint64 size, Value *out)
 										payload->data + payload->size)) ||
 			binary_check_string(reader, bytes, out));
 }
-
-/* What a StringInfo that is left behind is charged: a quarter, as a Value is. */
-#define STRING_INFO_BYTES 256
-
-/* Counts memory against the limit on a result. */
-extern bool binary_charge(BinaryReader *reader, Size size);
 
 /* Room for bytes that a Value needs and the payload does not have as they are. */
 extern char *binary_scratch(BinaryReader *reader, Size size);

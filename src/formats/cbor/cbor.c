@@ -231,8 +231,8 @@ convert_epoch_seconds(Value *value)
 }
 
 /* Text that names no instant, such as a leap second, stays as it is. */
-static bool
-convert_time_text(BinaryReader *reader, Value *value)
+static void
+convert_time_text(Value *value)
 {
 	JsonbValue text = {.type = jbvString};
 	InputTime time;
@@ -241,11 +241,10 @@ convert_time_text(BinaryReader *reader, Value *value)
 	text.val.string.val = unconstify(char *, value->bytes);
 	text.val.string.len = (int) value->length;
 	if (!input_timestamp(&text, false, &time, &ignored))
-		return binary_charge(reader, STRING_INFO_BYTES);
-	if (!time.assumed)
+		failure_free(&ignored);
+	else if (!time.assumed)
 		*value = (Value){
 			.kind = VALUE_TIMESTAMP, .integer = time.seconds, .length = time.nanos};
-	return true;
 }
 
 /* A tag that is not known, or is on a value that it does not suit, is shown. */
@@ -263,7 +262,10 @@ read_tagged(BinaryReader *reader, uint64 tag, Value *out)
 		tag == TAG_SELF_DESCRIBED)
 		return true;
 	if (tag == TAG_TIME_TEXT && content.kind == VALUE_STRING)
-		return convert_time_text(reader, out);
+	{
+		convert_time_text(out);
+		return true;
+	}
 	if (tag == TAG_EPOCH_SECONDS && convert_epoch_seconds(out))
 		return true;
 	if ((tag == TAG_BIG_NATURAL || tag == TAG_BIG_NEGATIVE) &&

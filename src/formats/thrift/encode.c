@@ -174,6 +174,8 @@ key_value(const ThriftType *type, JsonbValue key)
 	if (json_schema_format.notation->read(&text, &tape, &value, &ignored) &&
 		(parsed = value_to_jsonb(&value, &ignored)) != NULL)
 		input_root(parsed, &key);
+	else
+		failure_free(&ignored);
 	return key;
 }
 

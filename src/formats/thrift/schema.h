@@ -107,7 +107,7 @@ thrift_integer_max(ThriftKind kind)
 
 extern const ThriftMember *thrift_search_id(const ThriftType *type, int64 id);
 
-/* NULL if there is none. Most types number their members without gaps. */
+/* NULL if there is none. Most structs number their fields without gaps. */
 static inline const ThriftMember *
 thrift_find_id(const ThriftType *type, int64 id)
 {

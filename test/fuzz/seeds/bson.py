@@ -1,11 +1,18 @@
 """Random documents, with each of BSON's own types."""
 
 import bson
+
 from support import documents
 
 JOBS = ["decode", "encode"]
 
-RARE = [bson.ObjectId("0" * 24), bson.Regex("a"), bson.Code("f", {"a": 1}), bson.Binary(b"1", 2), bson.MinKey()]
+RARE = [
+    bson.ObjectId("0" * 24),
+    bson.Regex("a"),
+    bson.Code("f", {"a": 1}),
+    bson.Binary(b"1", 2),
+    bson.MinKey(),
+]
 
 
 def examples(rng):

@@ -1,6 +1,7 @@
 """Random documents, and what cbor2 does not write: chunks, open containers and rarer tags."""
 
 import cbor2
+
 from support import documents
 
 JOBS = ["decode", "encode"]

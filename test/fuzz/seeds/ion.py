@@ -1,7 +1,8 @@
 """Random values that import a shared symbol table."""
 
-from support import documents
 from support.writers import write
+
+from support import documents
 
 JOBS = ["parse", "compare", "decode"]
 

@@ -1,6 +1,7 @@
 """Random documents, with timestamps and other extensions."""
 
 import msgpack
+
 from support import documents
 
 JOBS = ["decode", "encode"]

@@ -19,4 +19,9 @@ def examples(rng, protocol="THRIFT"):
         for _ in range(4):
             value, spelling = writer.draw(rng, f"S{count - 1}", classes)
             payload = serialize(value, protocol)
-            yield {"writer": writer.text, "reader": reader.text, "payload": payload, "value": json_text(spelling)}
+            yield {
+                "writer": writer.text,
+                "reader": reader.text,
+                "payload": payload,
+                "value": json_text(spelling),
+            }
