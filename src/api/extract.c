@@ -68,6 +68,10 @@ extract(FunctionCallInfo fcinfo, Message message, bool as_text)
 	if (schema == NULL)
 		failure_raise(&failure);
 
+	/* It may be a default, which goes when its schema leaves the cache. */
+	if (value.kind == VALUE_JSONB)
+		value.jsonb = DatumGetJsonbPCopy(JsonbPGetDatum(value.jsonb));
+
 	fcinfo->isnull = value.kind == VALUE_ABSENT || (as_text && value_is_null(&value));
 	if (!fcinfo->isnull)
 		result = as_text ? (void *) value_to_text(&value, &failure)

@@ -119,6 +119,14 @@ def test_defaults_are_those_of_generated_code(db, protocol):
     assert deserialize(classes["Order"], ours[5:], protocol) == classes["Order"](mark=b"ab", note="u")
 
 
+def test_an_extracted_default_outlasts_its_cached_schema(db):
+    db.execute("SET schema_registry.cache_size = '64kB'")
+    text = "struct A {{ 1: list<i32> a = [{0}] }} // {1}"
+    messages = [header(add(db, text.format(n, "x" * 100000))) + b"\0" for n in range(1, 4)]
+    extracted = ", ".join(["schema_registry.extract_path(%s, 'a')"] * 3)
+    assert db.rows(f"SELECT {extracted}", *messages) == [([1], [2], [3])]
+
+
 def test_a_file_as_an_editor_saves_it_is_the_same_schema(db):
     saved = "\ufeff" + EVERY_CONSTRUCT.replace("\n", "\r\n") + "\r\n"
     assert register(db, saved, "thrift") == register(db, EVERY_CONSTRUCT, "THRIFT")
