@@ -28,7 +28,8 @@ def main() -> None:
         old, new = register(db, "wide", wide), register(db, "wide", [*wide[1:], "last"])
         db.execute(
             """CREATE UNLOGGED TABLE log AS
-            SELECT n AS "offset", schema_registry.frame(decode('0204', 'hex'), %s) AS value
+            SELECT n AS "offset",
+                   schema_registry.frame(set_byte(decode('0200', 'hex'), 1, (n %% 64 * 2)::int), %s) AS value
             FROM generate_series(1, %s::bigint) n""",
             [register(db, "log-value", ["a", "b"]), rows],
         )

@@ -10,8 +10,11 @@
 
 #include "common/hashfn.h"
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "fields/diff.h"
+
+#define BYTES_PER_STEP 64
 
 enum
 {
@@ -220,27 +223,49 @@ first_step(const char *path)
 	return pnstrdup(path, end + (*end != '\0') - path);
 }
 
+/* Each comparison covers all that lies below, so what it takes counts towards the
+ * limit. */
+static void
+find_problems_in(Diff *diff, RecordPair *records, int reader)
+{
+	const FieldListing *listing = diff->format->listing;
+	MemoryContext scratch = AllocSetContextCreate(
+		CurrentMemoryContext, "diff of a record", ALLOCSET_SMALL_SIZES);
+	MemoryContext lasting = MemoryContextSwitchTo(scratch);
+	List *problems = compare(
+		diff, listing->rooted_at(diff->tree[reader]->schema, records->record[reader]),
+		listing->rooted_at(diff->tree[!reader]->schema, records->record[!reader]));
+
+	foreach_ptr(Incompatibility, problem, problems)
+	{
+		const char *step = first_step(problem->path);
+
+		if (name_get(records->problems[reader], step) == NULL)
+			name_set(records->problems[reader], MemoryContextStrdup(lasting, step),
+					 records);
+	}
+	MemoryContextSwitchTo(lasting);
+	walk_step(&diff->walk,
+			  (int64) (MemoryContextMemAllocated(scratch, true) / BYTES_PER_STEP));
+	MemoryContextDelete(scratch);
+}
+
 static HTAB *
 problem_paths(Diff *diff, RecordPair *records, int reader)
 {
-	const void *(*rooted_at)(const void *, const void *) =
-		diff->format->listing->rooted_at;
-	List *problems = diff->problems[reader];
-
-	if (rooted_at == NULL)
+	if (diff->format->listing->rooted_at == NULL)
 		records = &diff->whole;
 	if (records->problems[reader] != NULL)
 		return records->problems[reader];
 
-	if (rooted_at != NULL)
-		problems = compare(
-			diff, rooted_at(diff->tree[reader]->schema, records->record[reader]),
-			rooted_at(diff->tree[!reader]->schema, records->record[!reader]));
-	walk_step(&diff->walk, (int64) list_length(problems) * STEPS_PER_ENTRY);
 	records->problems[reader] = name_table();
-	foreach_ptr(Incompatibility, problem, problems)
-		name_set(records->problems[reader],
-				 rooted_at ? first_step(problem->path) : problem->path, problem);
+	if (records != &diff->whole)
+		find_problems_in(diff, records, reader);
+	else
+	{
+		foreach_ptr(Incompatibility, problem, diff->problems[reader])
+			name_set(records->problems[reader], problem->path, problem);
+	}
 	return records->problems[reader];
 }
 
@@ -255,7 +280,7 @@ reads(Diff *diff, RecordPair *parent, const Pair *pair, int reader)
 		return true;
 	if (parent == NULL)
 		return diff->format->has_named_types &&
-			   !name_get(problem_paths(diff, NULL, reader), "$");
+			   !name_get(problem_paths(diff, &diff->whole, reader), "$");
 
 	problems = problem_paths(diff, parent, reader);
 	for (int side = OLD; side <= NEW; side++)
@@ -372,8 +397,8 @@ diff_declared_types(Diff *diff)
 		}
 		change = add_change(diff, psprintf("$(%s)", name), new ? "added" : "removed",
 							old ? name : NULL, new ? name : NULL);
-		change->backward = !name_get(problem_paths(diff, NULL, NEW), path);
-		change->forward = !name_get(problem_paths(diff, NULL, OLD), path);
+		change->backward = !name_get(problem_paths(diff, &diff->whole, NEW), path);
+		change->forward = !name_get(problem_paths(diff, &diff->whole, OLD), path);
 	}
 }
 

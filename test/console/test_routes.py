@@ -140,7 +140,8 @@ def test_pages_have_each_row_once(gateway, shop, table, login):
             f"CREATE TABLE paged_{part} PARTITION OF paged FOR VALUES WITH (MODULUS 2, REMAINDER {part})"
         )
     shop.execute("""
-        INSERT INTO paged SELECT n, value FROM generate_series(1, 3000) n JOIN events ON id = n % 25 + 1 ORDER BY n;
+        INSERT INTO paged
+        SELECT n, value FROM generate_series(1, 3000) n JOIN events ON id = n % 25 + 1 ORDER BY n;
         SELECT schema_registry.create_typed_view('paged_orders', 'paged', 'value', 'orders-value');
         GRANT SELECT ON paged_orders TO reader""")
     filter = {"column": "total", "test": "=", "value": "7.3"}
@@ -157,7 +158,8 @@ def test_a_view_of_one_type_or_that_raises_shows_its_rows(local, db):
     )
     db.execute(r"""
         CREATE TABLE t AS SELECT unnest('{\\x00000000010002,\\x00000000010204,\\x00}'::bytea[]) AS value;
-        SELECT schema_registry.create_typed_view('"Only B"', 't', 'value', 's', type => 'B', on_error => 'error')""")
+        SELECT schema_registry.create_typed_view('"Only B"', 't', 'value', 's',
+                                                 type => 'B', on_error => 'error')""")
     bad, good = ask(local, "events", table='public."Only B"').json["rows"]
     assert bad[0] is None and bad[1] and good[:2] == ["2", None]
 

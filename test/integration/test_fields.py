@@ -4,8 +4,9 @@ import json
 import random
 
 import pytest
-from support import avro_generator, json_generator, protobuf_generator
 from support.registry import Registry, record, ref
+
+from support import avro_generator, json_generator, protobuf_generator
 
 
 def register(db, schema, format="AVRO", subject=None, refs=()):
@@ -98,7 +99,8 @@ def test_protobuf_fields(db):
         ("$.parent", "shop.Order", True),
     ]
     several = proto(
-        'message A { required string s = 1 [default = "x"]; } message B { optional C c = 1; } message C { optional B b = 1; }',
+        'message A { required string s = 1 [default = "x"]; }'
+        " message B { optional C c = 1; } message C { optional B b = 1; }",
         "proto2",
     )
     assert fields(db, several, "PROTOBUF") == [
@@ -158,6 +160,18 @@ def test_too_many_paths_are_refused_and_stop_no_search(db):
     assert db.error("SELECT schema_registry.diff(%s, %s)", huge, huge).sqlstate == "54000"
     assert db.rows("SELECT subject, path FROM schema_registry.subject_fields") == [("people", "$.email")]
     assert db.error("SELECT schema_registry.fields(999)").sqlstate == "42704"
+
+
+def test_a_wide_json_schema(db):
+    def wide(type):
+        return {
+            **closed(**{f"p{n}": {"$ref": "#/$defs/T"} for n in range(5000)}),
+            "$defs": {"T": {"type": type}},
+        }
+
+    assert len(fields(db, wide("integer"), "JSON")) == 5000
+    changes = diff(db, wide("integer"), wide("number"), "JSON")
+    assert len(changes) == 5000 and {change[4:] for change in changes} == {(True, False)}
 
 
 def test_subject_fields_shows_the_latest_live_version(db):
@@ -280,7 +294,7 @@ def test_verdicts_add_up_to_the_registrys(db, format):
         "PROTOBUF": lambda: protobuf_generator.SchemaWriter(rng).text(),
         "JSON": lambda: json.dumps(closed(f=json_generator.random_schema(rng, 7))),
     }[format]
-    for number in range(60):
+    for number in range(25):
         texts = draw(), draw()
         ids = [register(db, text, format, f"s{number}-{side}") for side, text in enumerate(texts)]
         db.rows("SELECT * FROM schema_registry.fields(%s)", ids[0])

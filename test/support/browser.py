@@ -67,7 +67,7 @@ class Browser:
 
     def click(self, words):
         self.act(
-            f'(//a|//button|//label|//summary|//td)[normalize-space() = "{words}" or @aria-label = "{words}"]',
+            f'(//a|//button|//label|//summary|//td)[normalize-space()="{words}" or @aria-label="{words}"]',
             lambda element: element.click(),
         )
 

@@ -65,8 +65,8 @@ protobuf_field_doc(const ProtoField *field)
 			continue;
 		foreach_ptr(ProtoOption, item, option->items)
 		{
-			if (strcmp(item->name, "doc") == 0 && item->kind == OPTION_STRING &&
-				text_is_clean(item->text, item->length))
+			if (item->name != NULL && strcmp(item->name, "doc") == 0 &&
+				item->kind == OPTION_STRING && text_is_clean(item->text, item->length))
 				return item->text;
 		}
 	}

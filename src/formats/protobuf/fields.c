@@ -53,7 +53,7 @@ field_type(SchemaField *field, const ProtoField *source)
 	if (proto_is_map(source))
 		return psprintf(
 			"map<%s, %s>",
-			proto_type_keyword(proto_member(source->message, ENTRY_KEY)->type),
+			describe(&(SchemaField){0}, proto_member(source->message, ENTRY_KEY), ""),
 			describe(field, proto_member(source->message, ENTRY_VALUE), ".*"));
 	if (source->label == LABEL_REPEATED)
 		return psprintf("repeated %s", describe(field, source, "[*]"));
@@ -67,7 +67,7 @@ default_value(const ProtoField *source)
 	const ProtoOption *value = source->default_value;
 	StringInfoData text;
 
-	if (value == NULL)
+	if (value == NULL || value->text == NULL)
 		return NULL;
 	if (value->kind != OPTION_STRING && source->enumeration == NULL)
 		return value->text;
