@@ -19,6 +19,7 @@ from workloads import FLAT, WORKLOADS, Workload
 
 PARTS = ("log", "append", "upsert", "delay", "idle", "memory")
 RECORDS = {"flat": 600_000, "nested": 250_000, "wide": 100_000}
+LOG_FACTOR = 4  # or else the run would be so short that it measured the start
 UPSERTS = 400_000
 SKEWED_KEYS = 100_000
 JDBC = "Debezium's JDBC sink"
@@ -61,7 +62,7 @@ def report_rates(title: str, results: dict[str, Rates]) -> None:
 
 
 def inserts(rig: Rig, mode: str, workload: Workload, jdbc: JdbcSink | None) -> Rates:
-    rows = rig.options.rows(RECORDS[workload.name])
+    rows = rig.options.rows(RECORDS[workload.name] * (LOG_FACTOR if mode == "log" else 1))
     topic = rig.full_topic(workload, rows)
 
     def one_round() -> Rates:

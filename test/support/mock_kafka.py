@@ -7,6 +7,7 @@ and a later rebalance nearly as long as session.timeout.ms.
 
 import contextlib
 import ctypes
+import threading
 from ctypes import c_char_p, c_int, c_int16, c_size_t, c_void_p
 
 from confluent_kafka import Consumer, Producer, TopicPartition
@@ -39,6 +40,8 @@ class MockKafka:
     def produce(self, topic, values, partition=0, **options):
         """Sends each value, with the options of Producer.produce, and waits for the broker."""
         errors = []
+        # Left to itself, the producer would take a second to look up a new topic.
+        self.producer.list_topics(topic, 60)
         for value in values:
             self.producer.produce(
                 topic,
@@ -72,9 +75,13 @@ def mock_kafka():
     handle = c_void_p(call("new", 0, conf, None, c_size_t(0), result=c_void_p))
     cluster = c_void_p(call("mock_cluster_new", handle, 1, result=c_void_p))
     kafka = MockKafka(cluster)
+
+    def destroy():
+        call("mock_cluster_destroy", cluster)
+        call("destroy", handle)
+
     try:
         yield kafka
     finally:
         del kafka.producer
-        call("mock_cluster_destroy", cluster)
-        call("destroy", handle)
+        threading.Thread(target=destroy).start()  # It takes a second.

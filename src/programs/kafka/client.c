@@ -9,6 +9,8 @@
 
 #include <pthread.h>
 
+#include "common/string.h"
+
 #include "programs/common/log.h"
 #include "programs/kafka/client.h"
 #include "programs/kafka/options.h"
@@ -26,6 +28,8 @@ advice_on(const char *failure)
 		return ". If the password is right: Kafka 4 takes SCRAM only from librdkafka "
 			   "2.6.1 or later, and this one is older. Use a newer one, or PLAIN over "
 			   "TLS";
+	if (pg_str_endswith(failure, ": Disconnected"))
+		return ". If that lasts, check security.protocol";
 	return "";
 }
 
@@ -35,6 +39,7 @@ on_log(const rd_kafka_t *handle, int level, const char *facility, const char *te
 {
 	Client *client = rd_kafka_opaque(handle);
 	const char *details;
+	char *failure;
 
 	/* One list of settings serves both consumers and producers. */
 	if (strcmp(facility, "CONFWARN") == 0 && strstr(text, "will be ignored by this"))
@@ -55,11 +60,16 @@ on_log(const rd_kafka_t *handle, int level, const char *facility, const char *te
 
 	/* Without its timings, the same failure has the same text. */
 	details = strstr(text, " (after ");
+	failure = pnstrdup(text, details ? details - text : strlen(text));
+	log_message("%s: %s%s", client->label, failure, advice_on(failure));
+
+	/* A failed handshake is often told as no more than this. */
 	pthread_mutex_lock(&problem_lock);
-	snprintf(client->problem, sizeof(client->problem), "%.*s%s",
-			 (int) (details ? details - text : strlen(text)), text, advice_on(text));
-	log_message("%s: %s", client->label, client->problem);
+	if (client->problem[0] == '\0' || !pg_str_endswith(failure, ": Disconnected"))
+		snprintf(client->problem, sizeof(client->problem), "%s%s", failure,
+				 advice_on(failure));
 	pthread_mutex_unlock(&problem_lock);
+	free(failure);
 }
 
 /* Without this callback, librdkafka would log each failure a second time. */

@@ -1,5 +1,6 @@
 """Options, and what the program says when it cannot work."""
 
+import re
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -80,7 +81,7 @@ def test_it_names_what_is_wrong_with_kafka(db, kafka):
         causes = {
             "Connection refused": ["-b", f"127.0.0.1:{closed.getsockname()[1]}"],
             "no broker answers": ["-b", f"127.0.0.1:{silent.getsockname()[1]}"],
-            "SSL handshake failed": ["-b", kafka.brokers, "-X", "security.protocol=ssl"],
+            "SSL handshake failed|security.protocol": ["-b", kafka.brokers, "-X", "security.protocol=ssl"],
             "Topic authorization failed": ["-b", kafka.brokers],
         }
         with ThreadPoolExecutor(len(causes)) as pool:
@@ -88,6 +89,6 @@ def test_it_names_what_is_wrong_with_kafka(db, kafka):
 
     for cause, done in zip(causes, runs, strict=True):
         assert done.returncode == 1 and "working again" not in done.stderr
-        assert any('sink "s"' in line and cause in line for line in done.stderr.splitlines()), done.stderr
+        assert re.search(f'sink "s".*({cause})', done.stderr), done.stderr
     state, error = db.rows("SELECT state, error FROM schema_registry.sink_status LIMIT 1")[0]
     assert state == "waiting" and error

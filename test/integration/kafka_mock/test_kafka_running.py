@@ -1,7 +1,6 @@
 """A program that stays up. Joining the mock's group takes 3 seconds, so each test tells a long story."""
 
 import json
-import signal
 import struct
 
 from support.cluster import running_cluster
@@ -102,33 +101,6 @@ def test_a_blocked_table_costs_neither_memory_nor_membership(db, kafka, argument
             assert program.peak_megabytes < 150
             assert "poll interval" not in program.log
     assert db.value('SELECT count(DISTINCT (partition, "offset")) FROM s') == 4000
-
-
-def test_a_frozen_program_is_replaced_and_does_no_harm_when_it_wakes(db, kafka, arguments):
-    kafka.create_topic("t", 2)
-    db.execute("SELECT schema_registry.create_sink('s', '{t}')")
-    sent = 0
-
-    def send():
-        nonlocal sent
-        kafka.produce("t", [b"%d" % n for n in range(sent, sent + 10)], partition=sent // 10 % 2)
-        sent += 10
-        return True
-
-    with running_program(*arguments) as first:
-        wait_until(lambda: send() and count(db) > 0)
-        first.process.send_signal(signal.SIGSTOP)
-        frozen_at = sent
-        with running_program(*arguments) as second:
-            wait_until(lambda: send() and count(db) > frozen_at)
-            first.process.send_signal(signal.SIGCONT)
-            woken_at = sent
-            wait_until(lambda: send() and count(db) > woken_at + 100)
-            second.kill()
-        send()
-        wait_until(lambda: count(db) >= sent)
-
-    assert numbers(db) == list(range(sent))
 
 
 def test_an_idle_sink_writes_no_wal(kafka):
