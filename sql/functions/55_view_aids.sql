@@ -60,6 +60,19 @@ END
 $$;
 COMMENT ON FUNCTION schema_registry._after_drop IS 'internal: let the statistics of a typed view go with it';
 
+-- While a view's index exists, the server takes _field for its immutable twin, and would let an index of one's own call it.
+CREATE OR REPLACE FUNCTION schema_registry._guard_index() RETURNS event_trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF EXISTS (SELECT FROM pg_event_trigger_ddl_commands() command JOIN pg_depend d USING (classid, objid)
+               WHERE d.refclassid = 'pg_proc'::regclass AND d.refobjid = 'schema_registry._field'::regproc) THEN
+        RAISE EXCEPTION 'cannot use a typed view''s own expression in an index'
+            USING ERRCODE = 'invalid_object_definition', HINT = 'Call schema_registry.create_index.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION schema_registry._guard_index IS 'internal: refuse an index on _field';
+
 CREATE OR REPLACE FUNCTION schema_registry._aided_view(
     view regclass, OUT source regclass, OUT message_column text, OUT reading jsonb, OUT types regtype[], OUT options jsonb)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$

@@ -28,3 +28,7 @@ GRANT SELECT ON schema_registry.typed_views TO PUBLIC;
 
 CREATE EVENT TRIGGER schema_registry_after_drop ON sql_drop EXECUTE FUNCTION schema_registry._after_drop();
 COMMENT ON EVENT TRIGGER schema_registry_after_drop IS 'drops the statistics of a typed view with the view';
+
+CREATE EVENT TRIGGER schema_registry_guard_index ON ddl_command_end WHEN TAG IN ('CREATE INDEX')
+EXECUTE FUNCTION schema_registry._guard_index();
+COMMENT ON EVENT TRIGGER schema_registry_guard_index IS 'refuses an index on an expression that only seems immutable';

@@ -430,6 +430,10 @@ read_some_fields(const Decoder *decoder, const OpenRecord *record, WireInput in,
 			else
 				ok = read_entry(decoder, field, &in, record->depth, slot);
 		}
+		else if (field != NULL && field->has_other_shape)
+			ok = fail_at(decoder->failure, decoder_offset(decoder, start),
+						 ERRCODE_INVALID_BINARY_REPRESENTATION,
+						 "field has another type in the version that wrote it");
 		else if (field != NULL && field->shape == SHAPE_ARRAY &&
 				 (tag & 7) == WIRE_BYTES && wire_can_pack(field->tag & 7))
 			ok = read_packed(decoder, field, &in, &record->fields[field->slot]);

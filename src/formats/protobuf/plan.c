@@ -202,6 +202,20 @@ is_other_wire_type(const ProtoField *read, const ProtoField *written)
 		   (read->label == LABEL_REPEATED || written->label != LABEL_REPEATED);
 }
 
+/* Whether what is left would be skipped, or taken for something else. Bytes may hold a
+ * message. */
+static bool
+has_other_shape(const FieldPlan *field, const ProtoField *written)
+{
+	WireType wire_type = wire_type_of(written->type);
+
+	return wire_type != (field->tag & 7) ||
+		   (wire_can_pack(wire_type) && written->label == LABEL_REPEATED &&
+			field->shape != SHAPE_ARRAY) ||
+		   ((field->message == NULL) != (written->message == NULL) &&
+			field->type != PROTO_BYTES && written->type != PROTO_BYTES);
+}
+
 /* Takes from the writer what the reader would get wrong, in every message below root.
  */
 static void
@@ -237,8 +251,14 @@ adapt_to_writer(const ProtoPlan *plan, const ProtoMessage *written_root)
 				field->enumeration = written->enumeration;
 				set_type(message, field, written->type);
 			}
-			if (field->message != NULL && written->message != NULL &&
-				!seen[field->source->message->id])
+			if (has_other_shape(field, written))
+			{
+				field->has_other_shape = true;
+				field->tag = 0; /* which no occurrence has */
+				set_type(message, field, field->type);
+			}
+			else if (field->message != NULL && written->message != NULL &&
+					 !seen[field->source->message->id])
 			{
 				seen[field->source->message->id] = true;
 				queue =

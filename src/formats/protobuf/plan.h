@@ -29,6 +29,8 @@ typedef struct FieldPlan
 		*written_enumeration; /* in a view, for the numbers that one lacks */
 	const ProtoField *source;
 	bool required;
+	bool has_other_shape; /* in a view: as its writer has it, no value of it can be
+							 shown */
 } FieldPlan;
 
 /* The commonest singular fields, outside any oneof, have a loop of their own. */

@@ -158,6 +158,13 @@ def test_an_index_on_another_column_changes_nothing(db, write):
     assert db.rows("SELECT id, decode_error IS NULL FROM k") == [(None, False)]
 
 
+def test_a_views_own_expression_cannot_be_indexed_by_hand(db, write):
+    create(db)
+    db.value(INDEX, ["id"])
+    call = """schema_registry._field(value, '{"reader": 1}', '{}', '{id}', NULL::bigint, 'log')"""
+    assert db.error(f"CREATE INDEX ON log ({call})").sqlstate == "42P17"
+
+
 def test_what_cannot_be_indexed(db, write):
     db.execute("CREATE VIEW plain AS TABLE log; CREATE TYPE kind AS ENUM ('a')")
     create(db)

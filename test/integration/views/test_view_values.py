@@ -44,6 +44,25 @@ def test_a_later_protobuf_version_stays_good(db, make_view):
     assert shown(db, "count, label, note") == [(3, "a", "", False), (None, None, None, True)]
 
 
+@pytest.mark.parametrize(
+    ("shown_as", "written_as", "payload"),
+    [
+        ("int32", "repeated int32", tagged(1, b"\1\2")),
+        ("int32", "Part", tagged(1, tagged(1, 5))),
+        ("Part", "int32", tagged(1, 5)),
+        ("string", "Part", tagged(1, tagged(1, 5))),
+        ("map<string, int32>", "map<string, string>", tagged(1, tagged(1, b"k") + tagged(2, b"v"))),
+    ],
+)
+def test_a_protobuf_field_of_another_shape_is_no_default(db, shown_as, written_as, payload):
+    text = PROTO3 + "message M { %s x = 1; int32 id = 2; } message Part { int32 a = 1; }"
+    register_proto(db, text % shown_as, "events")
+    create(db)
+    later = header(register_proto(db, text % written_as, "events")) + b"\0"
+    load(db, later + payload + tagged(2, 7), later + tagged(2, 7))
+    assert shown(db, "id") == [(None, True), (7, False)]
+
+
 def test_a_later_json_version_stays_good(db, make_view):
     unit = {"type": "string", "default": "kg"}
     json_writer(db, {"properties": {"count": {"type": "integer"}, "unit": unit, "note": {"type": "string"}}})
