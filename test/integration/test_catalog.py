@@ -20,8 +20,9 @@ FAULTS = {
         AND coalesce(proconfig::text, '') NOT LIKE '%%search_path=%%pg_temp%%'""",
     "a definer that anyone can call": """prosecdef AND prorettype <> 'event_trigger'::regtype
         AND has_function_privilege('public', oid, 'EXECUTE')""",
+    # A subtransaction cannot run in parallel, and neither may a query of the caller's relation.
     "a reader that forbids parallel plans": """provolatile <> 'v' AND proparallel <> 's' AND proname !~ '^_'
-        AND prosrc !~ 'EXCEPTION WHEN'""",
+        AND prosrc !~ 'EXCEPTION WHEN|QUERY EXECUTE'""",
 }
 
 

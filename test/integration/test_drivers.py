@@ -26,6 +26,8 @@ SHOWN = '{"item": "thé"}'
 SETUP = """
     CREATE TABLE events (message bytea);
     CREATE TABLE orders (item text);
+    CREATE TABLE outbox (id bigint PRIMARY KEY, key bytea, value bytea);
+    CREATE TABLE sample AS SELECT 'junk'::bytea AS message;
     CREATE FUNCTION public.read(payload bytea, schema text) RETURNS jsonb
     IMMUTABLE PARALLEL SAFE RETURN to_jsonb(length(payload))"""
 
@@ -67,6 +69,22 @@ CALLS = [
     ("sr.schema_id(?)", [FRAMED], "1"),
     ("sr.payload(?) = ?", [FRAMED, BARE], "true"),
     ("sr.create_view(?, ?, ?, ?, ?, ?)", ["typed", "events", "message", "a", [], "error"], "typed"),
+    (
+        "sr.create_typed_view(?, ?, ?, ?, also => ?, column_types => ?)",
+        ["v", "events", "message", "a", [], {"item": "name"}],
+        "v",
+    ),
+    ("left(sr.create_index(?, ?, ?, ?), 25)", ["v", ["item"], "hash", False], "CREATE INDEX CONCURRENTLY"),
+    ("sr.analyze_view(?)", ["v"], ""),
+    ("SELECT count(*) FROM sr.refresh_views(?)", ["a"], "0"),
+    ("sr.frame(?, ?, ?) = ?", [BARE, 1, None, FRAMED], "true"),
+    ("sr.message_type(?)", [FRAMED], "Order"),
+    ("(sr.inspect(?)).value", [FRAMED], SHOWN),
+    ("(sr.fields(?)).type", [1], "string"),
+    ("(sr.diff(?, ?)).change", [1, 3], "retyped"),
+    ("(sr.usage(?, ?)).bad", ["sample", "message"], "1"),
+    ("sr.create_relay(?, ?, ?)", ["relay", "outbox", "t"], ""),
+    ("sr.drop_relay(?)", ["relay"], ""),
     ("sr.create_sink(?, ?, mode => ?, subject => ?)", ["sink", ["t"], "append", "a"], ""),
     ("sr.alter_sink(?, ?)", ["sink", {"on_error": "stop"}], ""),
     ("sr.pause_sink(?)", ["sink"], ""),
@@ -100,6 +118,7 @@ CALLS = [
     ("sr.encoding_id(?, ?)", ["g", 1], "0"),
     ("sr.encoding_id(?, ?, ?, ?, ?)", ["g", 2, "", 7, "Order"], "7"),
     ("sr.pravega_encode(?, ?, ?) = ?", [VALUE, "g", 0, EVENT], "true"),
+    ("sr.pravega_frame(?, ?) = ?", [EVENT, "g", FRAMED], "true"),
     ("sr.pravega_decode(?, ?)", [EVENT, "g"], SHOWN),
     ("sr.pravega_try_decode(?, ?, ?)", [EVENT, "g", 1], SHOWN),
     ("sr.pravega_decode_error(?, ?)", [EVENT, "g"], None),
@@ -107,6 +126,13 @@ CALLS = [
     ("sr.export(?, ?) -> 0 -> 'id'", [4, 1], "9"),
     ("sr.set_next_id(?)", [100000], ""),
     ("sr.next_id()", [], "100000"),
+    ("sr.register(?, ?, ?)", ["t", "struct Order { 1: bool paid }", "THRIFT"], "100000"),
+    ("sr.thrift_decode(?, ?, ?)", [b"\2\0\1\1\0", 100000, "Order"], '{"paid": true}'),
+    ("cbor_to_jsonb(?)", [b"\xf5"], "true"),
+    ("msgpack_to_jsonb(?)", [b"\xc3"], "true"),
+    ("bson_to_jsonb(?)", [b"\5\0\0\0\0"], "{}"),
+    ("ion_to_jsonb(?)", [b"\xe0\1\0\xea\x11"], "true"),
+    ("sr.infer_schema(?)::jsonb ->> 'type'", [VALUE], "object"),
     ("sr.delete_version(?, ?, ?)", ["i", 1, False], "1"),
     ("sr.delete_subject(?, ?)", ["i", True], "{1}"),
     ("sr.grant_writer(?)", ["pg_monitor"], ""),
