@@ -1,15 +1,23 @@
 // Bundles the page, and writes its compressed files as C arrays to the path that is given.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { argv } from "node:process";
 import { fileURLToPath, URL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 
+const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
+
+// The libraries' licences ask to go with every copy.
+const licences = Object.entries(JSON.parse(read("package-lock.json")).packages)
+  .filter(([path, { dev }]) => path && !dev && !path.includes("esbuild"))
+  .map(([path]) => `${path.replace("node_modules/", "")}\n${read(`${path}/LICENSE`)}`);
+
 const { outputFiles } = await build({
   absWorkingDir: fileURLToPath(new URL(".", import.meta.url)),
   entryPoints: ["src/index.html", "src/main.tsx", "src/icon.svg"],
   loader: { ".html": "copy", ".svg": "copy" },
+  footer: { js: `/*\n${licences.join("\n")}*/` },
   bundle: true,
   minify: true,
   target: "es2022",
