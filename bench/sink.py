@@ -19,7 +19,7 @@ from workloads import FLAT, WORKLOADS, Workload
 
 PARTS = ("log", "append", "upsert", "delay", "idle", "memory")
 RECORDS = {"flat": 600_000, "nested": 250_000, "wide": 100_000}
-LOG_FACTOR = 4  # or else the run would be so short that it measured the start
+LOG_FACTOR = 3  # or else the run would be so short that it measured the start
 UPSERTS = 400_000
 SKEWED_KEYS = 100_000
 JDBC = "Debezium's JDBC sink"
