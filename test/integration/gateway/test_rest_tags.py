@@ -52,7 +52,7 @@ def found(gateway, wanted="*"):
         ),
         (
             "PROTOBUF",
-            PROTOBUF.replace('"OLD"', "1"),
+            PROTOBUF.replace(', (confluent.field_meta).tags = "OLD"', ""),
             ["Order.Line"],
             ["Order.payment.card", "Order.Line.sku"],
         ),
