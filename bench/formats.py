@@ -42,7 +42,7 @@ def field_names(document: Any) -> set[str]:
 
 
 def measure(workload: Workload, settings: Options) -> dict[str, float]:
-    rows = settings.rows(workload.rows // 4)
+    rows = settings.rows(workload.rows // 10)
     documents = workload.documents(rows)
     values = [json.loads(document) for document in documents]
     definitions: list[str] = []

@@ -135,8 +135,8 @@ read_until_break(BinaryReader *reader, ValueKind kind, Value *out)
 		return false;
 	for (int64 index = 0; !take_break(reader); index++)
 	{
-		Value key;
-		Value item;
+		Value key = {0};
+		Value item = {0};
 
 		if (kind == VALUE_MAP &&
 			!(read_item(reader, &key) && binary_key(reader, &key) &&

@@ -53,7 +53,7 @@ read_container(IonReader *reader, ValueKind kind, Value *out)
 		const uint8 *start = in->at;
 		int64 index = (int64) (in->pending_count - first);
 		Value key = {0};
-		Value item;
+		Value item = {0};
 		uint64 id;
 
 		CHECK_FOR_INTERRUPTS();
@@ -227,7 +227,7 @@ read_stream(IonReader *reader, Value *out)
 	/* Zero bytes are left to a framing that pads, which then takes them off. */
 	while (in->at < in->end && *in->at < LENGTH_NULL && !in->payload->envelope.padded)
 	{
-		Value padding;
+		Value padding = {0};
 
 		CHECK_FOR_INTERRUPTS();
 		if (!read_value(reader, &padding))

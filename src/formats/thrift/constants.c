@@ -120,20 +120,20 @@ evaluate_items(Evaluation *state, const Literal *literal, const ThriftType *type
 			   Value *out)
 {
 	int count = list_length(literal->items);
+	int done = 0;
 
 	if (!charge(state, literal, count * sizeof(Value)))
 		return false;
 	*out = (Value){.kind = type->key != NULL ? VALUE_MAP : VALUE_ARRAY,
 				   .length = count,
 				   .items = palloc(count * sizeof(Value))};
-	for (int i = 0; i < count; i++)
+	foreach_ptr(Literal, written, literal->items)
 	{
-		bool is_key = type->key != NULL && i % 2 == 0;
-		Value *item = &out->items[i];
+		bool is_key = type->key != NULL && done % 2 == 0;
+		Value *item = &out->items[done++];
 		text *spelled;
 
-		if (!evaluate(state, list_nth(literal->items, i),
-					  is_key ? type->key : type->element, item))
+		if (!evaluate(state, written, is_key ? type->key : type->element, item))
 			return false;
 		if (!is_key)
 			continue;
