@@ -229,7 +229,7 @@ write_long_decimal(char *out, const Value *decimal)
 	uint16 *binary = count <= FEW_BINARY_DIGITS
 						 ? few
 						 : palloc((count + RADIX_ROOM(count) + 1) * sizeof(uint16));
-	uint16 *digits = binary + count;
+	uint16 *converted = binary + count;
 	uint32 carry = negative;
 	Size size;
 
@@ -242,8 +242,8 @@ write_long_decimal(char *out, const Value *decimal)
 		binary[i / 2] |= (carry & 0xFF) << i % 2 * 8;
 		carry >>= 8;
 	}
-	count = radix_convert(binary, count, RADIX_DECIMAL, digits);
-	size = write_digits(out, negative, digits, count, decimal->scale);
+	count = radix_convert(binary, count, RADIX_DECIMAL, converted);
+	size = write_digits(out, negative, converted, count, decimal->scale);
 	if (binary != few)
 		pfree(binary);
 	return size;

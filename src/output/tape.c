@@ -15,8 +15,6 @@
 StaticAssertDecl(sizeof(RecordValue) <= sizeof(Value),
 				 "a record's header must fit in one value");
 
-#define MAX_TAPE_VALUES (MAX_TAPE_BYTES / sizeof(Value))
-
 /* Past the limit, the result has no room left either, which every decoder notices. */
 static bool
 count_values(Tape *tape, Size count)

@@ -95,13 +95,14 @@ extern RecordShape *record_shape_make(const char *const *names, int count, int *
 extern int record_shape_find(const RecordShape *shape, const char *name, Size length);
 
 #define TAPE_INLINE_VALUES 512
+#define MAX_TAPE_VALUES (MAX_TAPE_BYTES / sizeof(Value))
 
 typedef struct Tape
 {
 	Value *next;
 	Value *end;
 	int64 room;     /* bytes that the result may still grow by, at the most */
-	Size allocated; /* values in spilled blocks */
+	Size allocated; /* values in spilled blocks and long lists */
 	Size padding;   /* zero bytes that the decoder found after the value */
 	Value first_block[TAPE_INLINE_VALUES];
 } Tape;

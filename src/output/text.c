@@ -87,7 +87,8 @@ replace_nuls(Value *string, Size count, NulRule *rule, Failure *failure)
 		if (string->bytes[i] != '\0')
 			*next++ = string->bytes[i];
 		else
-			next = (char *) memcpy(next, replacement, width) + width;
+			for (Size j = 0; j < width; j++)
+				*next++ = replacement[j];
 	}
 	string->bytes = start;
 	string->length = (uint32) size;

@@ -53,7 +53,7 @@ def test_an_array_column_has_the_bytes_that_the_server_builds(db):
     for count in 0, 1, 8, 9, 70:
         for nulls in 3, 1000:
             assert db.value(
-                """WITH items AS (SELECT CASE WHEN i %% %s <> 0 THEN i END AS n FROM generate_series(1, %s) i),
+                """WITH items(n) AS (SELECT CASE WHEN i %% %s <> 0 THEN i END FROM generate_series(1, %s) i),
                         built AS (SELECT (ARRAY(SELECT repeat('x', n) FROM items), ARRAY(SELECT n FROM items),
                                           ARRAY(SELECT n FROM items))::holder AS whole)
                    SELECT whole *= avro_populate_record(NULL::holder, avro_encode(to_jsonb(whole), %s), %s)

@@ -21,9 +21,12 @@ static bool read_map(AvroCursor *cursor, const AvroElement *element, Tape *tape,
 					 Value *out);
 
 static pg_noinline bool
-fail_result_size(AvroCursor *cursor)
+fail_result_size(AvroCursor *cursor, const Tape *tape)
 {
 	fail_too_large(cursor->failure);
+	if (tape->allocated > MAX_TAPE_VALUES)
+		failure_detail(cursor->failure, "A message may also hold only %zu values.",
+					   MAX_TAPE_VALUES);
 	return avro_failure_here(cursor);
 }
 
@@ -217,7 +220,7 @@ read_record(AvroCursor *cursor, const AvroRecordPlan *record, Tape *tape, Value 
 		return false;
 	fields = tape_record(tape, record->shape, out);
 	if (unlikely(fields == NULL))
-		return fail_result_size(cursor);
+		return fail_result_size(cursor, tape);
 
 	for (const AvroFieldStep *step = record->steps; step < end; step++)
 	{
@@ -275,7 +278,7 @@ read_array(AvroCursor *cursor, const AvroElement *element, Tape *tape, Value *ou
 			break;
 		item = tape_append(tape, out, count);
 		if (unlikely(item == NULL))
-			return fail_result_size(cursor);
+			return fail_result_size(cursor, tape);
 		for (const Value *end = item + count; item < end; item++)
 		{
 			CHECK_FOR_INTERRUPTS();
@@ -304,7 +307,7 @@ read_map(AvroCursor *cursor, const AvroElement *element, Tape *tape, Value *out)
 			break;
 		key = tape_append(tape, out, 2 * count);
 		if (unlikely(key == NULL))
-			return fail_result_size(cursor);
+			return fail_result_size(cursor, tape);
 		for (const Value *end = key + 2 * count; key < end; key += 2)
 		{
 			CHECK_FOR_INTERRUPTS();

@@ -128,6 +128,7 @@ match_members(Encoding *encoding, Member *members, const AvroType *record,
 	InputItems names;
 	uint32 left = input_members(object, &names, values);
 
+	memset(members, 0, sizeof(Member) * record->count);
 	if (likely(notes->shape != NULL && has_shape(object, notes->shape)))
 	{
 		for (; key < end; key++)
@@ -135,7 +136,6 @@ match_members(Encoding *encoding, Member *members, const AvroType *record,
 		return true;
 	}
 
-	memset(members, 0, sizeof(Member) * record->count);
 	for (; left > 0; left--, key++)
 	{
 		JsonbValue name;
