@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from confluent_kafka import libversion
 from support.kafka_broker import free_port
 from support.real_sinks import count, running_sinks, wait_for
 from support.waiting import wait_until
@@ -18,7 +19,8 @@ from confluent_kafka.admin import *
 address, user, password = sys.argv[1:]
 admin = AdminClient({"bootstrap.servers": address})
 kind = ScramCredentialInfo(ScramMechanism.SCRAM_SHA_256, 4096)
-admin.alter_user_scram_credentials([UserScramCredentialUpsertion(user, kind, password.encode())])[user].result()
+change = UserScramCredentialUpsertion(user, kind, password.encode())
+admin.alter_user_scram_credentials([change])[user].result()
 """
 
 
@@ -87,8 +89,9 @@ def test_scram_works_with_a_newer_librdkafka_and_the_old_one_says_so(
     account = [broker.address, secure_listener.user, secure_listener.password]
     subprocess.run([python, "-c", ADD_SCRAM_USER, *account], check=True)
 
-    with log_in({"sasl.mechanism": "SCRAM-SHA-256"}) as program:
-        wait_for(db, lambda: "librdkafka 2.6.1 or later" in program.log or count(db, "events") == 2)
+    if libversion()[1] < 0x020601FF:
+        with log_in({"sasl.mechanism": "SCRAM-SHA-256"}) as program:
+            assert_names_cause(db, program, "librdkafka 2.6.1 or later")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(newer.parent))
     with log_in({"sasl.mechanism": "SCRAM-SHA-256"}):
         wait_for(db, lambda: count(db, "events") == 2)

@@ -15,7 +15,10 @@ Options options = {.group_prefix = "schema-registry-"};
 static void
 set_brokers(const char *brokers)
 {
-	settings_add(psprintf("bootstrap.servers=%s", brokers));
+	char *assignment = psprintf("bootstrap.servers=%s", brokers);
+
+	settings_add(assignment);
+	free(assignment);
 }
 
 void

@@ -117,6 +117,8 @@ def test_an_idle_sink_writes_no_wal(kafka):
             wait_until(lambda: seen.add(db.value(rounds).second) or len(seen) > 2)
             return db.value("SELECT pg_snapshot_xmax(pg_current_snapshot())")
 
-        with running_program("-b", kafka.brokers, "-Xtopic.metadata.refresh.interval.ms=200", cluster.conninfo):
+        with running_program(
+            "-b", kafka.brokers, "-Xtopic.metadata.refresh.interval.ms=200", cluster.conninfo
+        ):
             wait_until(lambda: count(db) == 1)
             assert next_id_after_rounds() == next_id_after_rounds()
