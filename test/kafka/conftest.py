@@ -99,7 +99,7 @@ def worker(broker):
 
 @pytest.fixture(scope="session")
 def source_server():
-    with running_tcp_server(wal_level="logical", fsync="off") as server:
+    with running_tcp_server(wal_level="logical", max_replication_slots=100, fsync="off") as server:
         yield server
 
 
