@@ -120,7 +120,7 @@ def test_defaults_are_those_of_generated_code(db, protocol):
 
 
 def test_an_extracted_default_outlasts_its_cached_schema(db):
-    db.execute("SET schema_registry.cache_size = '64kB'")
+    db.execute("LOAD 'schema_registry'; SET schema_registry.cache_size = '64kB'")
     text = "struct A {{ 1: list<i32> a = [{0}] }} // {1}"
     messages = [header(add(db, text.format(n, "x" * 100000))) + b"\0" for n in range(1, 4)]
     extracted = ", ".join(["schema_registry.extract_path(%s, 'a')"] * 3)
