@@ -24,13 +24,15 @@ static sigset_t stop_signals;
 static void *
 await_signal(void *unused)
 {
+	const struct timespec grace = {.tv_sec = GRACE_SECONDS};
 	int received;
 
 	sigwait(&stop_signals, &received);
 	log_message("stopping");
 	request_stop();
 
-	sigtimedwait(&stop_signals, NULL, &(struct timespec){.tv_sec = GRACE_SECONDS});
+	while (sigtimedwait(&stop_signals, NULL, &grace) < 0 && errno == EINTR)
+		continue;
 	log_message("stopped without waiting for Kafka and the database");
 	_exit(EXIT_FAILURE);
 }
