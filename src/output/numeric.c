@@ -261,8 +261,19 @@ numeric_write_decimal(char *out, const Value *decimal)
 	if (decimal->length > sizeof(uint64))
 		return write_long_decimal(out, decimal);
 
-	for (uint32 i = 0; i < decimal->length; i++)
-		magnitude = magnitude << 8 | bytes[i];
+	/* Most amounts have one to three bytes, and which is unpredictable. */
+	if (decimal->length <= 3)
+	{
+		uint32 bits = (uint32) bytes[0] << 24 | bytes[decimal->length / 2] << 16 |
+					  bytes[decimal->length - 1] << 8;
+
+		magnitude = (uint64) ((int64) (int32) bits >> (32 - 8 * decimal->length));
+	}
+	else
+	{
+		for (uint32 i = 0; i < decimal->length; i++)
+			magnitude = magnitude << 8 | bytes[i];
+	}
 	if (negative)
 		magnitude = -magnitude;
 

@@ -438,6 +438,12 @@ cache_acquire_for_view(int32 id, int32 reader_id, const ViewType *type, const ch
 	return acquire((CacheKey){id, reader_id, CACHE_NATIVE_PLAN, key}, type, failure);
 }
 
+bool
+cache_is_current(const CachedSchema *schema)
+{
+	return !((const CacheEntry *) schema)->is_retired;
+}
+
 void
 cache_release(CachedSchema *schema)
 {

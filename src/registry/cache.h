@@ -41,6 +41,9 @@ extern CachedSchema *cache_acquire_for_view(int32 id, int32 reader_id,
 											const ViewType *type, const char *key,
 											Failure *failure);
 
+/* Whether acquiring an entry that is held would give the same one. */
+extern bool cache_is_current(const CachedSchema *schema);
+
 /* Changes when the end of a transaction releases what had not been released. */
 extern uint64 cache_epoch;
 

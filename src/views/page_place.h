@@ -51,4 +51,15 @@ page_place_is(const PagePlace *place, const void *address)
 		   memcmp(&place->buffer->tag, &place->tag, sizeof(BufferTag)) == 0;
 }
 
+/* A page fills from its end, so a scan's next row lies just below, and is about as
+ * large. */
+static inline void
+page_place_prefetch_next(const PagePlace *place, Size size)
+{
+	Size offset = (const char *) place->address - place->page;
+
+	for (Size back = 0; back < Min(size + 128, offset); back += 64)
+		__builtin_prefetch(place->page + offset - back);
+}
+
 #endif

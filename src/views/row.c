@@ -17,6 +17,8 @@
 /* Up to this size, a message is taken not to break the limit on a result. */
 #define SMALL_MESSAGE_BYTES (64 * 1024)
 
+#define SHORT_TEXT_BYTES 32
+
 typedef struct RowColumn
 {
 	int slot; /* among the present row's fields, or -1 if its value is found */
@@ -43,6 +45,7 @@ struct RowReader
 
 	/* The keys of the shape that the columns' slots are for. Empty if there is none. */
 	StringInfoData keys;
+	const RecordShape *shape; /* one of the present plan's that has them, or NULL */
 
 	/* The present row. Its Values point into the plan, which is held for that. */
 	CachedSchema *plan; /* or NULL */
@@ -65,6 +68,7 @@ release_plan(void *reader)
 	if (row->plan != NULL && row->plan_epoch == cache_epoch)
 		cache_release(row->plan);
 	row->plan = NULL;
+	row->shape = NULL;
 }
 
 static char *
@@ -107,6 +111,7 @@ row_add_column(RowReader *row, const char *origin, bool is_also, Oid type, int32
 						.is_varlena = get_typlen(type) == -1};
 
 	row->keys.len = 0;
+	row->shape = NULL;
 	column.plain_kinds = datum_plain_kinds(column.datum.target);
 	column.sure_kinds = datum_sure_kinds(column.datum.target);
 	row->has_also |= is_also;
@@ -154,26 +159,34 @@ row_decode(RowReader *row, const Message *message, Failure *failure)
 {
 	const Reading *reading = row->reading;
 	Payload payload = message->payload;
-	CachedSchema *plan;
+	CachedSchema *plan = row->plan;
 
-	message_prefetch(&payload);
-	release_plan(row);
+	message_prefetch(&message->payload);
+	if (unlikely(plan == NULL || row->plan_epoch != cache_epoch ||
+				 plan->id != message->schema_id || !cache_is_current(plan)))
+	{
+		release_plan(row);
+		plan = cache_acquire_for_view(message->schema_id, reading->reader_id,
+									  &reading->type, row->plan_key, failure);
+		row->plan_epoch = cache_epoch;
+	}
 	tape_init(&row->tape);
 	row->schema_id = message->schema_id;
-	row->data = payload.data;
-	row->size = payload.size;
+	row->data = message->payload.data;
+	row->size = message->payload.size;
 	row->nul = (NulRule){.replacement = reading->nul};
 	payload.envelope.nul = &row->nul;
 
-	plan = cache_acquire_for_view(message->schema_id, reading->reader_id,
-								  &reading->type, row->plan_key, failure);
-	if (unlikely(plan == NULL || !message_run_plan(plan, &payload, NULL, &row->tape,
-												   &row->root, failure)))
-		return failure->other_type && reading->only ? judge_other_type(message, failure)
-													: ROW_BAD;
 	row->plan = plan;
-	row->plan_epoch = cache_epoch;
-	return ROW_GOOD;
+	if (likely(plan != NULL &&
+			   message_run_plan(plan, &payload, NULL, &row->tape, &row->root, failure)))
+		return ROW_GOOD;
+
+	/* The failure has released it. */
+	row->plan = NULL;
+	row->shape = NULL;
+	return failure->other_type && reading->only ? judge_other_type(message, failure)
+												: ROW_BAD;
 }
 
 Value *
@@ -196,6 +209,9 @@ locate_in_record(RowReader *row, const RecordValue *record)
 	const RecordShape *shape = record->shape;
 
 	row->fields = record->fields;
+	if (likely(shape == row->shape))
+		return;
+	row->shape = shape;
 	if (likely((Size) row->keys.len == shape->prefix_size &&
 			   memcmp(row->keys.data, shape->prefix, shape->prefix_size) == 0))
 		return;
@@ -217,6 +233,7 @@ static void
 locate_in_map(RowReader *row, const Value *map)
 {
 	row->keys.len = 0;
+	row->shape = NULL;
 	for (RowColumn *column = row->columns; column < row->columns + row->count; column++)
 	{
 		const Value *value = map != NULL ? datum_find_field(map, &column->datum) : NULL;
@@ -286,6 +303,22 @@ fail_in_column(const RowReader *row, const RowColumn *column, Failure *failure)
 	return fail_in(row, row->path, failure);
 }
 
+/* Copying a fixed size takes less time than mispredicting a string's length. */
+static inline text *
+string_to_text(const RowReader *row, const Value *string)
+{
+	text *result;
+
+	if (string->length > SHORT_TEXT_BYTES || row->size < SHORT_TEXT_BYTES ||
+		(uintptr_t) string->bytes - (uintptr_t) row->data >
+			row->size - SHORT_TEXT_BYTES)
+		return cstring_to_text_with_len(string->bytes, (int) string->length);
+	result = palloc(VARHDRSZ + SHORT_TEXT_BYTES);
+	SET_VARSIZE(result, VARHDRSZ + string->length);
+	memcpy(VARDATA(result), string->bytes, SHORT_TEXT_BYTES);
+	return result;
+}
+
 bool
 row_convert(RowReader *row, int number, NullableDatum *out, Failure *failure)
 {
@@ -295,8 +328,7 @@ row_convert(RowReader *row, int number, NullableDatum *out, Failure *failure)
 
 	out->isnull = false;
 	if (column->type == TEXTOID && value->kind == VALUE_STRING)
-		out->value = PointerGetDatum(
-			cstring_to_text_with_len(value->bytes, (int) value->length));
+		out->value = PointerGetDatum(string_to_text(row, value));
 	else if (column->plain_kinds >> value->kind & 1)
 		*out = datum_of_plain_value(value);
 	else if (column->type == JSONBOID && value->kind >= VALUE_ARRAY)

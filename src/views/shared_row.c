@@ -286,8 +286,11 @@ fill_slot(Slot *slot, struct varlena *message, Size size)
 		VARATT_IS_COMPRESSED(message))
 		message = slot->message = memcpy(palloc(size), message, size);
 	else
+	{
+		page_place_prefetch_next(&place, size);
 		size = 0;
-	framed = pg_detoast_datum_packed(message);
+	}
+	framed = size > 0 ? pg_detoast_datum_packed(message) : message;
 	is_tombstone = message_is_tombstone(framed);
 	slot->outcome.verdict =
 		is_tombstone ? ROW_GOOD : judge(slot, framed, &slot->outcome.failure);
@@ -360,12 +363,12 @@ shared_row_outcome(FunctionCallInfo fcinfo, bool names_column)
 static pg_noinline Datum
 convert_field(FunctionCallInfo fcinfo, const CallSite *site, const Slot *slot)
 {
-	NullableDatum field = slot->datums[site->column];
+	NullableDatum field;
 	Failure failure;
 
 	/* The slot may be filled again while the executor still holds the result. */
 	if (slot->converted[site->column])
-		return datumCopy(field.value, false, site->length);
+		return datumCopy(slot->datums[site->column].value, false, site->length);
 	if (!row_convert(slot->reader, site->column, &field, &failure))
 		failure_raise(&failure);
 	fcinfo->isnull = field.isnull;
