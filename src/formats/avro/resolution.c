@@ -92,6 +92,7 @@ int *
 avro_pair_fields_both_ways(const AvroType *reader, const AvroType *writer)
 {
 	int *positions = avro_pair_fields(reader, writer);
+	/* NOLINTNEXTLINE(readability-suspicious-call-argument): the other way is meant */
 	int *renamed = avro_pair_fields(writer, reader);
 
 	for (int i = 0; i < reader->count; i++)
