@@ -7,6 +7,11 @@ CONSOLE_OBJECT = src/programs/gateway/console_page.o
 ifeq ($(with_console),yes)
 $(CONSOLE_OBJECT): build/console/console_files.h
 $(CONSOLE_OBJECT): PROGRAM_CPPFLAGS += -DWITH_CONSOLE -iquote build/console
+
+# PGXS makes every file secondary, so make would not miss it after a build without it.
+ifeq ($(wildcard build/console/console_files.h),)
+.PHONY: build/console/console_files.h
+endif
 else ifneq ($(wildcard build/console/console_files.h),)
 $(shell rm -rf build/console $(CONSOLE_OBJECT) $(CONSOLE_OBJECT:.o=.d))
 endif
