@@ -142,7 +142,7 @@ read_columns(ViewSite *site, const bytea *framed, Failure *failure)
 		learn_former_names(site);
 	}
 	return row_locate(site->reader, failure) &&
-		   row_convert_all(site->reader, site->datums, failure);
+		   row_take_all(site->reader, site->datums, failure);
 }
 
 PG_FUNCTION_INFO_V1(schema_registry_view_row);

@@ -144,7 +144,7 @@ convert_field(const Sink *sink, const Layout *layout, int at, const Value *value
 		*out = (NullableDatum){PointerGetDatum(
 			cstring_to_text_with_len(value->bytes, (int) value->length))};
 	else
-		return row_convert(layout->reader, layout->fields[at], out, failure);
+		return row_take(layout->reader, layout->fields[at], out, failure);
 	return true;
 }
 

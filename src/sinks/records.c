@@ -178,6 +178,7 @@ record_headers(const Record *record)
 	pushJsonbValue(&state, WJB_BEGIN_ARRAY, NULL);
 	for (int i = 0; i < record->header_count; i++)
 	{
+		CHECK_FOR_INTERRUPTS();
 		pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
 		push_member(&state, "name", read_bytes(&headers));
 		push_member(&state, "value", read_bytes(&headers));

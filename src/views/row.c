@@ -53,6 +53,7 @@ struct RowReader
 	int32 schema_id;
 	const char *data;
 	Size size;
+	Size taken; /* by the columns that have been converted to keep */
 	NulRule nul;
 	const Value *fields;
 	bool has_fields;
@@ -171,6 +172,7 @@ row_decode(RowReader *row, const Message *message, Failure *failure)
 		row->plan_epoch = cache_epoch;
 	}
 	tape_init(&row->tape);
+	row->taken = 0;
 	row->schema_id = message->schema_id;
 	row->data = message->payload.data;
 	row->size = message->payload.size;
@@ -349,24 +351,27 @@ row_convert(RowReader *row, int number, NullableDatum *out, Failure *failure)
 	return true;
 }
 
+/* A short message can repeat a long symbol or default in every column. */
 bool
-row_convert_all(RowReader *row, NullableDatum *datums, Failure *failure)
+row_take(RowReader *row, int number, NullableDatum *out, Failure *failure)
 {
-	Size size = 0;
+	if (!row_convert(row, number, out, failure))
+		return false;
+	if (!row->columns[number].is_varlena || out->isnull)
+		return true;
+	CHECK_FOR_INTERRUPTS();
+	row->taken += datumGetSize(out->value, false, -1);
+	return row->taken <= MAX_RESULT_BYTES || fail_too_large(failure) ||
+		   fail_in_column(row, &row->columns[number], failure);
+}
 
+bool
+row_take_all(RowReader *row, NullableDatum *datums, Failure *failure)
+{
 	for (int i = 0; i < row->count; i++)
 	{
-		if (!row_convert(row, i, &datums[i], failure))
+		if (!row_take(row, i, &datums[i], failure))
 			return false;
-		if (!row->columns[i].is_varlena || datums[i].isnull)
-			continue;
-
-		/* A short message can repeat a long symbol or default in every column. */
-		CHECK_FOR_INTERRUPTS();
-		size += datumGetSize(datums[i].value, false, -1);
-		if (size > MAX_RESULT_BYTES)
-			return fail_too_large(failure) ||
-				   fail_in_column(row, &row->columns[i], failure);
 	}
 	return true;
 }
@@ -381,7 +386,7 @@ row_check(RowReader *row, NullableDatum *datums, bool *converted, Failure *failu
 				 (int64) MAX_RESULT_BYTES - row->tape.room > SMALL_MESSAGE_BYTES))
 	{
 		memset(converted, true, count);
-		return row_convert_all(row, datums, failure);
+		return row_take_all(row, datums, failure);
 	}
 	for (int i = 0; i < count; i++)
 	{
@@ -394,7 +399,7 @@ row_check(RowReader *row, NullableDatum *datums, bool *converted, Failure *failu
 			datum_is_sure(value, columns[i].datum.target))
 			continue;
 		converted[i] = true;
-		if (!row_convert(row, i, &datums[i], failure))
+		if (!row_take(row, i, &datums[i], failure))
 			return false;
 	}
 	return true;

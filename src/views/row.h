@@ -49,7 +49,10 @@ extern const Value *row_value(const RowReader *row, int column);
 extern bool row_convert(RowReader *row, int number, NullableDatum *out,
 						Failure *failure);
 
-extern bool row_convert_all(RowReader *row, NullableDatum *datums, Failure *failure);
+/* The same, for results that are held together: the limit on a result is on their sum.
+ */
+extern bool row_take(RowReader *row, int number, NullableDatum *out, Failure *failure);
+extern bool row_take_all(RowReader *row, NullableDatum *datums, Failure *failure);
 
 /*
  * Checks that every column fits, and converts only what it must or can at no cost. Sets

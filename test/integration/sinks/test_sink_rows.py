@@ -37,6 +37,17 @@ def test_a_log_keeps_every_record(db, registry, feed):
     ]
 
 
+def test_a_short_record_cannot_fill_memory_through_many_columns(db, feed, version, append):
+    long = "X" * 2**22
+    kind = {"type": "enum", "name": "Kind", "symbols": ["SHORT", long]}
+    fields = {"f0": kind} | {f"f{i}": "Kind" for i in range(1, 70)}
+    message = version(**fields)
+    append()
+    feed(message(**dict.fromkeys(fields, long)), message(**dict.fromkeys(fields, "SHORT")))
+    assert rows(db, "_offset, f69") == [(1, "SHORT")]
+    assert "too large" in db.value("SELECT reason FROM s_rejects")
+
+
 def test_fields_become_columns(db, feed, version, append):
     tags = {"type": "array", "items": "string"}
     message = version(
