@@ -3,6 +3,7 @@
 import base64
 import json
 
+import pytest
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.keys import Keys
 from support.gateway import running_gateway
@@ -176,6 +177,28 @@ def test_events_of_a_view(admin):
     admin.click("Refresh view")
     admin.see("channel")
     assert "behind" not in admin.text
+
+
+@pytest.mark.parametrize(
+    ("format_", "schema", "payload"),
+    [
+        ("THRIFT_COMPACT", "struct Door { 1: i32 visits }", "155400"),
+        ("CBOR", '{"properties": {"visits": {"type": "integer"}}}', "a166766973697473182a"),
+        ("ION", '{name: "door", version: 1, symbols: ["visits"]}', "e00100ead384212a"),
+    ],
+)
+def test_other_formats(reader, shop, format_, schema, payload):
+    subject = f"door-{format_}"
+    id_ = shop.value("SELECT schema_registry.register(%s, %s, %s)", subject, schema, format_)
+    try:
+        reader.open(f"subject?name={subject}")
+        reader.see(subject, format_ if format_ == "ION" else "visits")
+        reader.open("inspect")
+        reader.fill("Message", f"00{id_:08x}{payload}")
+        reader.see(subject, ": 42")
+    finally:
+        for permanent in (False, True):
+            shop.execute("SELECT schema_registry.delete_subject(%s, %s)", [subject, permanent])
 
 
 def test_inspect(reader, shop, tmp_path):
