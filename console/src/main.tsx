@@ -1,5 +1,5 @@
 import { type JSX, render } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { link, type Params, useAddress } from "./address";
 import { Empty, Loaded, Select } from "./parts";
 import { SessionContext, useQuery } from "./queries";
@@ -34,7 +34,7 @@ const SCREENS = new Map<string, [(props: { params: Params }) => JSX.Element, key
 
 function ThemeChoice(): JSX.Element {
   const [theme, setTheme] = useState(localStorage.getItem("theme") ?? "light dark");
-  useEffect(() => {
+  useLayoutEffect(() => {
     document.documentElement.style.colorScheme = theme;
     localStorage.setItem("theme", theme);
   }, [theme]);

@@ -79,6 +79,7 @@ def test_create_evolve_configure_and_delete_a_subject(admin, shop):
     draft = admin.driver.current_url.split("#/")[1]
 
     admin.driver.back()
+    admin.see("Version 1")  # until then, the only "Settings" are the global ones
     admin.click("Settings")
     admin.choose("Compatibility", "NONE")
     admin.click("Save")

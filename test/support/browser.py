@@ -42,7 +42,7 @@ class Browser:
         with contextlib.suppress(AssertionError):
             wait_until(lambda: all(text in self.text for text in texts), SECONDS)
         for text in texts:
-            assert text in self.text
+            assert text in self.text, f"{text!r} is not in {self.text!r}"
 
     def miss(self, text):
         wait_until(lambda: text not in self.text, SECONDS)
