@@ -58,8 +58,9 @@ page_place_prefetch_next(const PagePlace *place, Size size)
 {
 	Size offset = (const char *) place->address - place->page;
 
-	for (Size back = 0; back < Min(size + 128, offset); back += 64)
-		__builtin_prefetch(place->page + offset - back);
+	/* Rounded up, so that the end of the loop is predictable. */
+	for (Size back = 0; back < TYPEALIGN(512, size + 64); back += 64)
+		__builtin_prefetch(place->page + (offset - back) % BLCKSZ);
 }
 
 #endif

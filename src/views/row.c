@@ -162,7 +162,6 @@ row_decode(RowReader *row, const Message *message, Failure *failure)
 	Payload payload = message->payload;
 	CachedSchema *plan = row->plan;
 
-	message_prefetch(&message->payload);
 	if (unlikely(plan == NULL || row->plan_epoch != cache_epoch ||
 				 plan->id != message->schema_id || !cache_is_current(plan)))
 	{
