@@ -11,17 +11,6 @@
 #include "views/event_types.h"
 #include "views/reading.h"
 
-static CachedSchema *
-acquire_schema(int32 id)
-{
-	Failure failure;
-	CachedSchema *schema = cache_acquire(id, NO_READER, CACHE_SCHEMA_ONLY, &failure);
-
-	if (schema == NULL)
-		failure_raise(&failure);
-	return schema;
-}
-
 /* As rows of (origin, type, doc, aliases, default, is_also), or of the first few of
  * those. */
 static Datum
@@ -112,8 +101,8 @@ PG_FUNCTION_INFO_V1(schema_registry_read_problem);
 Datum
 schema_registry_read_problem(PG_FUNCTION_ARGS)
 {
-	CachedSchema *reader = acquire_schema(PG_GETARG_INT32(0));
-	CachedSchema *writer = acquire_schema(PG_GETARG_INT32(1));
+	CachedSchema *reader = cache_require_schema(PG_GETARG_INT32(0));
+	CachedSchema *writer = cache_require_schema(PG_GETARG_INT32(1));
 	char *problem = NULL;
 
 	if (strcmp(reader->format->name, writer->format->name) != 0)

@@ -6,6 +6,21 @@
 
 #include "framing/message.h"
 
+/*
+ * A scan has touched only the start of the row, and a decoder would miss the cache
+ * on each further line in turn. Past this much, the processor sees the pattern.
+ */
+#define PREFETCH_BYTES 1024
+#define PREFETCH_STRIDE 64
+
+static inline void
+message_prefetch(const Payload *payload)
+{
+	for (Size at = 0; at < Min(payload->size, PREFETCH_BYTES); at += PREFETCH_STRIDE)
+		__builtin_prefetch(payload->data + at);
+	__builtin_prefetch(payload->data + payload->size);
+}
+
 CachedSchema *
 message_acquire(int32 id, int32 reader_id, CacheUse use, const Format *format,
 				Failure *failure)

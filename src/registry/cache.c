@@ -432,6 +432,17 @@ cache_acquire(int32 id, int32 reader_id, CacheUse use, Failure *failure)
 }
 
 CachedSchema *
+cache_require_schema(int32 id)
+{
+	Failure failure;
+	CachedSchema *schema = cache_acquire(id, NO_READER, CACHE_SCHEMA_ONLY, &failure);
+
+	if (schema == NULL)
+		failure_raise(&failure);
+	return schema;
+}
+
+CachedSchema *
 cache_acquire_for_view(int32 id, int32 reader_id, const ViewType *type, const char *key,
 					   Failure *failure)
 {

@@ -36,6 +36,9 @@ extern CachedSchema *cache_acquire(int32 id, int32 reader_id, CacheUse use,
 								   Failure *failure);
 extern void cache_release(CachedSchema *schema);
 
+/* As cache_acquire() for CACHE_SCHEMA_ONLY, but raises on failure. */
+extern CachedSchema *cache_require_schema(int32 id);
+
 /* The same for a view's plan. Views whose types differ must have different keys. */
 extern CachedSchema *cache_acquire_for_view(int32 id, int32 reader_id,
 											const ViewType *type, const char *key,

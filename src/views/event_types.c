@@ -28,17 +28,6 @@ types_of(const CachedSchema *schema)
 	return schema->format->types != NULL ? schema->format->types(schema->schema) : NIL;
 }
 
-static CachedSchema *
-acquire(int32 id)
-{
-	Failure failure;
-	CachedSchema *schema = cache_acquire(id, NO_READER, CACHE_SCHEMA_ONLY, &failure);
-
-	if (schema == NULL)
-		failure_raise(&failure);
-	return schema;
-}
-
 static bool
 ends_with_name(const char *full_name, const char *name)
 {
@@ -67,7 +56,7 @@ find_types(const List *types, const char *name)
 List *
 event_types_find(int32 schema_id, const char *name)
 {
-	CachedSchema *schema = acquire(schema_id);
+	CachedSchema *schema = cache_require_schema(schema_id);
 	List *types = types_of(schema);
 	List *found = NIL;
 
@@ -160,7 +149,7 @@ former_name(const CachedSchema *earlier, const List *types, const char *name)
 List *
 event_type_former_names(int32 schema_id, const char *type, const text *subject)
 {
-	CachedSchema *schema = acquire(schema_id);
+	CachedSchema *schema = cache_require_schema(schema_id);
 	List *types = types_of(schema);
 	List *taken = NIL;
 	List *former = NIL;

@@ -187,13 +187,9 @@ also_column(const CachedSchema *schema, const Reading *reading, const char *dott
 List *
 reading_columns(const Reading *reading, bool describe)
 {
-	Failure failure;
-	CachedSchema *schema =
-		cache_acquire(reading->reader_id, NO_READER, CACHE_SCHEMA_ONLY, &failure);
+	CachedSchema *schema = cache_require_schema(reading->reader_id);
 	List *columns = NIL;
 
-	if (schema == NULL)
-		failure_raise(&failure);
 	if (schema->format->columns == NULL)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("schemas of format \"%s\" do not describe their fields",
