@@ -6,19 +6,28 @@
 
 #include "framing/message.h"
 
-/*
- * A scan has touched only the start of the row, and a decoder would miss the cache
- * on each further line in turn. Past this much, the processor sees the pattern.
- */
+/* Past this much, the processor sees the pattern. */
 #define PREFETCH_BYTES 1024
 #define PREFETCH_STRIDE 64
 
+/*
+ * A scan has touched only the start of the row, and a decoder would miss the cache on
+ * each further line in turn. A page fills from its end, so the scan's next row lies just
+ * below, and is about as large. Prefetching a wrong address does no harm.
+ */
 static inline void
 message_prefetch(const Payload *payload)
 {
-	for (Size at = 0; at < Min(payload->size, PREFETCH_BYTES); at += PREFETCH_STRIDE)
-		__builtin_prefetch(payload->data + at);
-	__builtin_prefetch(payload->data + payload->size);
+	uintptr_t start = (uintptr_t) payload->data;
+
+	/* Rounded up, so that the ends of the loops are predictable. */
+	Size reach = TYPEALIGN(256, Min(payload->size, PREFETCH_BYTES) + PREFETCH_STRIDE);
+
+	for (Size at = PREFETCH_STRIDE; at <= reach; at += PREFETCH_STRIDE)
+	{
+		__builtin_prefetch((const void *) (start + at));
+		__builtin_prefetch((const void *) (start - at));
+	}
 }
 
 CachedSchema *
