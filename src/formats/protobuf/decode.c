@@ -322,8 +322,8 @@ skip_field(const Decoder *decoder, const OpenRecord *record, const char *start,
 	return true;
 }
 
-/* What reading a plain field may look at, but for a string's or a message's content. */
-#define PLAIN_FIELD_BYTES (2 + sizeof(uint64))
+/* A plain field's tag, and the byte after it, are read before they are checked. */
+#define PLAIN_FIELD_BYTES 3
 
 /*
  * Reads fields for as long as they are plain and sound, and returns where it stopped.
@@ -380,10 +380,24 @@ read_plain_fields(const Decoder *decoder, const OpenRecord *record, WireInput in
 		{
 			uint64 bits;
 
-			size = read_varint_word(content, &bits);
-			if (unlikely(field->kind == PLAIN_NOT || size == 0 ||
-						 (ptrdiff_t) size > in.end - content))
+			if (unlikely(field->kind == PLAIN_NOT ||
+						 (Size) (payload_end - content) < sizeof(bits)))
 				break;
+			size = read_varint_word(content, &bits);
+			if (unlikely(size == 0 || (ptrdiff_t) size > in.end - content))
+				break;
+			if (field->kind == PLAIN_ENUM)
+			{
+				Value symbol;
+
+				plan_enum_value(record->plan->by_number[tag >> 3]->enumeration,
+								(int32) bits, &symbol);
+				if (unlikely(symbol.kind == VALUE_INTEGER))
+					break;
+				*slot = symbol;
+				in.next = content + size;
+				continue;
+			}
 			slot->kind =
 				field->kind == PLAIN_BOOL ? VALUE_FALSE + (bits != 0) : VALUE_INTEGER;
 			slot->integer = field->kind == PLAIN_INT32 ? (int32) bits : (int64) bits;

@@ -65,6 +65,8 @@ plain_kind(const FieldPlan *field)
 			return PLAIN_INT32;
 		case PROTO_BOOL:
 			return PLAIN_BOOL;
+		case PROTO_ENUM:
+			return PLAIN_ENUM;
 		case PROTO_DOUBLE:
 			return PLAIN_DOUBLE;
 		case PROTO_STRING:
