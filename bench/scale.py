@@ -7,6 +7,7 @@ from pathlib import Path
 
 from avro_tables import load_events
 from harness import Database, Options, connect, database, derive, options, race, report, scan, timed, value
+from protobuf import PREAMBLE, SCHEMAS
 from workloads import FLAT, NESTED, WORKLOADS
 
 MEGABYTE = 1024 * 1024
@@ -34,24 +35,26 @@ def parallel_speedup(settings: Options) -> None:
     )
 
 
-def first_calls(name: str, payload: bytes, writer: int) -> list[float]:
+def first_calls(name: str, message: bytes) -> list[float]:
     with connect(name) as db:
         value(db, "SELECT jsonb_typeof(%s::jsonb)", "1")
         load = timed(lambda: db.execute("LOAD 'schema_registry'"))
-        call = timed(lambda: value(db, "SELECT avro_decode(%s, %s) IS NULL", payload, writer))
+        call = timed(lambda: value(db, "SELECT schema_registry.decode(%s) IS NULL", message))
         return [load(), call(), call()]
 
 
 def first_call_cost(settings: Options) -> None:
     lines = []
-    for workload in WORKLOADS:
+    schemas = [(workload, workload.schema, "AVRO") for workload in WORKLOADS]
+    schemas += [(workload, PREAMBLE + SCHEMAS[workload.name], "PROTOBUF") for workload in WORKLOADS]
+    for workload, schema, kind in schemas:
         with database() as db:
-            writer = load_events(db, workload, 1)
-            payload = value(db, "SELECT payload FROM events")
-            runs = [first_calls(db.info.dbname, payload, writer) for _ in range(settings.rounds)]
-        lines.append(
-            [workload.name, *(f"{statistics.median(step) * 1000:.2f}" for step in zip(*runs, strict=True))]
-        )
+            writer = value(db, "SELECT schema_registry.register('events', %s, %s)", schema, kind)
+            (document,) = workload.documents(1)
+            message = value(db, "SELECT schema_registry.encode(%s::jsonb, %s)", document, writer)
+            runs = [first_calls(db.info.dbname, message) for _ in range(settings.rounds)]
+        medians = [f"{statistics.median(step) * 1000:.2f}" for step in zip(*runs, strict=True)]
+        lines.append([f"{kind}, {workload.name}", *medians])
     report("A new connection, median ms", ["", "loading the library", "first query", "second query"], lines)
 
 
