@@ -12,8 +12,8 @@
 
 /*
  * A scan has touched only the start of the row, and a decoder would miss the cache on
- * each further line in turn. A page fills from its end, so the scan's next row lies just
- * below, and is about as large. Prefetching a wrong address does no harm.
+ * each further line in turn. A page fills from its end, so the scan's next row lies
+ * just below, and is about as large. Prefetching a wrong address does no harm.
  */
 static inline void
 message_prefetch(const Payload *payload)
