@@ -160,8 +160,12 @@ is_integer(const Shape *shape, const JsonbValue *number)
 	Failure ignored;
 	int64 integer;
 
-	return !has_seen(shape, SEEN_NUMBER) && input_scale(number) == 0 &&
-		   input_integer(number, PG_INT64_MIN, PG_INT64_MAX, &integer, &ignored);
+	if (has_seen(shape, SEEN_NUMBER) || input_scale(number) != 0)
+		return false;
+	if (input_integer(number, PG_INT64_MIN, PG_INT64_MAX, &integer, &ignored))
+		return true;
+	failure_free(&ignored);
+	return false;
 }
 
 static void observe(Inference *inference, Shape *shape, const JsonbValue *value,

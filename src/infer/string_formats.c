@@ -74,6 +74,14 @@ is_email(const char *text)
 	return text != NULL && *text == '\0';
 }
 
+/* One value can have a million strings that only look like a time. */
+static const char *
+no_format(Failure *failure)
+{
+	failure_free(failure);
+	return NULL;
+}
+
 const char *
 string_format(const JsonbValue *string)
 {
@@ -88,9 +96,10 @@ string_format(const JsonbValue *string)
 	text[string->val.string.len] = '\0';
 
 	if (looks_like_instant(text))
-		return input_timestamp(string, false, &time, &ignored) ? "date-time" : NULL;
+		return input_timestamp(string, false, &time, &ignored) ? "date-time"
+															   : no_format(&ignored);
 	if (matches(text, "9999-99-99"))
-		return input_date(string, &days, &ignored) ? "date" : NULL;
+		return input_date(string, &days, &ignored) ? "date" : no_format(&ignored);
 	if (matches(text, "ffffffff-ffff-ffff-ffff-ffffffffffff"))
 		return "uuid";
 	return is_email(text) ? "email" : NULL;

@@ -93,3 +93,10 @@ def test_the_schema_of_a_deep_value_registers(db):
     deep = '{"a":' * 900 + "1" + "}" * 900
     schema_id = db.value("SELECT schema_registry.register('s', %s, 'JSON')", db.value(INFER, [deep]))
     assert db.value("SELECT schema_registry.json_is_valid(%s, %s)", deep, schema_id)
+
+
+def test_near_misses_leave_no_memory_behind(db):
+    cap_memory(db, 100)
+    for misfit in "2026-13-01", "2026-13-01T00:00:00Z", 2**64:
+        schema = db.value(INFER, [json.dumps({a: dict.fromkeys(range(300), misfit) for a in range(300)})])
+        assert "format" not in schema and "integer" not in schema
