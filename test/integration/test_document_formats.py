@@ -284,3 +284,17 @@ def test_what_a_format_cannot_hold_is_refused(db):
     ]:
         error = db.error("SELECT schema_registry.encode(%s, %s)", value, register(db, "{}", name, name))
         assert (error.sqlstate, error.message_primary) == ("22023", message)
+
+
+def test_a_key_that_is_an_array_has_a_limit(db):
+    query = "SELECT cbor_to_jsonb(%s)"
+    assert db.value(query, cbor2.dumps({(None,) * 200_000: 1})) == {json.dumps([None] * 200_000): 1}
+    assert db.error(query, cbor2.dumps({(None,) * 300_000: 1})).message_primary == "map key is too large"
+
+
+def test_nested_time_tags_do_not_each_read_a_long_text(db):
+    db.execute("SET statement_timeout = '30s'")
+    query = "SELECT length(cbor_to_jsonb(%s || convert_to(repeat('0', %s), 'UTF8')) #>> '{}')"
+    start, zeros = b"2026-01-01T00:00:00.", 100_000_000
+    head = b"\xc0" * 999 + b"\x7a" + (len(start) + zeros).to_bytes(4, "big")
+    assert db.value(query, head + start, zeros) == len(start) + zeros

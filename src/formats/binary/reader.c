@@ -192,6 +192,23 @@ holds_compound_key(const Value *value)
 	return false;
 }
 
+/* As jsonb. Its text takes several times as much, while the tape may be full. */
+#define MAX_COMPOUND_KEY_BYTES (1024 * 1024)
+
+static const text *
+spell_compound(const Value *key, Failure *failure)
+{
+	Jsonb *jsonb = value_to_jsonb(key, failure);
+
+	if (jsonb == NULL)
+		return NULL;
+	if (VARSIZE(jsonb) <= MAX_COMPOUND_KEY_BYTES)
+		return jsonb_to_json_text(jsonb, failure);
+	fail(failure, ERRCODE_PROGRAM_LIMIT_EXCEEDED, "map key is too large");
+	failure_detail(failure, "The limit for an array or a map is 1 MB.");
+	return NULL;
+}
+
 /* NULL on failure. The result lasts until the next call. */
 static const text *
 spell(BinaryReader *reader, const Value *key)
@@ -204,8 +221,9 @@ spell(BinaryReader *reader, const Value *key)
 			AllocSetContextCreate(caller, "map key", ALLOCSET_DEFAULT_SIZES);
 	MemoryContextReset(reader->spelling);
 	MemoryContextSwitchTo(reader->spelling);
-	spelled = key->kind == VALUE_NULL ? cstring_to_text("null")
-									  : value_to_text(key, reader->failure);
+	spelled = key->kind == VALUE_NULL    ? cstring_to_text("null")
+			  : key->kind >= VALUE_ARRAY ? spell_compound(key, reader->failure)
+										 : value_to_text(key, reader->failure);
 	MemoryContextSwitchTo(caller);
 	if (spelled == NULL)
 		*reader->failure = failure_copy(reader->failure);

@@ -230,6 +230,9 @@ convert_epoch_seconds(Value *value)
 	return true;
 }
 
+/* Tags can nest, and each would read a long text again. */
+#define MAX_TIME_TEXT 100
+
 /* Text that names no instant, such as a leap second, stays as it is. */
 static void
 convert_time_text(Value *value)
@@ -238,6 +241,8 @@ convert_time_text(Value *value)
 	InputTime time;
 	Failure ignored;
 
+	if (value->length > MAX_TIME_TEXT)
+		return;
 	text.val.string.val = unconstify(char *, value->bytes);
 	text.val.string.len = (int) value->length;
 	if (!input_timestamp(&text, false, &time, &ignored))
