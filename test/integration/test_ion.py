@@ -158,3 +158,42 @@ def test_a_table_may_only_grow(db):
             db.rows("SELECT path, rule FROM schema_registry.check_compatibility('events', %s, 'ION')", text)
             == problems
         )
+
+
+def sized(code, body):
+    """A value whose length follows its first byte, in four bytes."""
+    length = [len(body) >> shift & 0x7F for shift in (21, 14, 7)] + [len(body) & 0x7F | 0x80]
+    return bytes([code << 4 | 14, *length]) + body
+
+
+def local_table(field_id, items):
+    return sized(14, b"\x81\x83" + sized(13, bytes([0x80 | field_id]) + sized(11, items)))
+
+
+def test_the_name_of_padding_is_ignored(db):
+    assert db.value(BARE, MARKER + bytes.fromhex("d5 e3 00 84 2101")) == {"name": 1}
+
+
+def test_each_use_of_a_symbol_counts_towards_the_result(db):
+    db.execute("SET statement_timeout = '30s'")
+    symbols = local_table(7, b"".join(sized(8, b"x" * 2_000_000 + end) for end in (b"a", b"b")))
+    payload = MARKER + symbols + sized(13, b"\x8a\x20\x8b\x20" * 500_000)
+    assert db.error(BARE, payload).message_primary == "result is too large"
+
+
+def test_an_import_takes_its_version_or_else_the_highest(db):
+    registry = Registry(db)
+    for version in 1, 3, 2:
+        registry.register(f"v{version}", table([f"s{version}"], version, "common"), "ION", [])
+    schema_id = registry.register("shop", table([]), "ION", [ref(name, name) for name in ("v1", "v3", "v2")])
+    for version, symbol in (1, "s1"), (2, "s2"), (4, "s3"):
+        wanted = sized(13, b"\x84\x86common\x85\x21" + bytes([version]) + b"\x88\x21\x01")
+        message = header(schema_id) + MARKER + local_table(6, wanted) + b"\x71\x0a"
+        assert db.value("SELECT schema_registry.decode(%s)", message) == symbol
+
+
+def test_references_count_towards_the_size_of_a_table(db):
+    large = table(["x" * 5_000_000])
+    register(db, large, "ION")
+    query = "SELECT schema_registry.register('both', %s, 'ION', %s)"
+    assert db.error(query, large, json.dumps([ref("a", "events")])).message_primary == "schema is too large"

@@ -40,6 +40,12 @@ enum
 /* Padding gives VALUE_ABSENT. */
 static bool read_value(IonReader *reader, Value *out);
 
+static inline bool
+at_padding(const BinaryReader *in)
+{
+	return in->at < in->end && *in->at < LENGTH_NULL;
+}
+
 static pg_noinline bool
 read_container(IonReader *reader, ValueKind kind, Value *out)
 {
@@ -52,13 +58,17 @@ read_container(IonReader *reader, ValueKind kind, Value *out)
 	{
 		const uint8 *start = in->at;
 		int64 index = (int64) (in->pending_count - first);
-		Value key = {0};
+		Value key = {.bytes = ""};
 		Value item = {0};
-		uint64 id;
+		uint64 id = 0;
 
 		CHECK_FOR_INTERRUPTS();
-		if (kind == VALUE_MAP &&
-			!(ion_natural(in, &id) && ion_symbol(reader, start, id, &key)))
+		if (kind == VALUE_MAP && !ion_natural(in, &id))
+			return false;
+
+		/* The name of padding is ignored, and need not have a text. */
+		if (kind == VALUE_MAP && !at_padding(in) &&
+			!ion_symbol(reader, start, id, &key))
 			return false;
 		if (!read_value(reader, &item))
 			return kind == VALUE_MAP ? binary_failed_in(in, &key)
@@ -225,7 +235,7 @@ read_stream(IonReader *reader, Value *out)
 	}
 
 	/* Zero bytes are left to a framing that pads, which then takes them off. */
-	while (in->at < in->end && *in->at < LENGTH_NULL && !in->payload->envelope.padded)
+	while (at_padding(in) && !in->payload->envelope.padded)
 	{
 		Value padding = {0};
 

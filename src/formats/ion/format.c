@@ -51,8 +51,8 @@ first_change(const IonTable *reader, const IonTable *writer)
 static List *
 compare(const void *reader_schema, const void *writer_schema, bool lenient)
 {
-	const IonTable *reader = linitial(((const IonSchema *) reader_schema)->tables);
-	const IonTable *writer = linitial(((const IonSchema *) writer_schema)->tables);
+	const IonTable *reader = ((const IonSchema *) reader_schema)->own;
+	const IonTable *writer = ((const IonSchema *) writer_schema)->own;
 	int changed = first_change(reader, writer);
 	List *problems = NIL;
 

@@ -39,6 +39,14 @@ extern bool ion_use_table(IonReader *reader, const uint8 *at, const Value *table
 extern bool ion_search_symbol(IonReader *reader, const uint8 *at, uint64 id,
 							  Value *out);
 
+/* One byte can stand for a long text. Collecting its container checks the room. */
+static inline bool
+ion_charge_symbol(IonReader *reader, const Value *symbol)
+{
+	reader->in.tape->room -= symbol->length;
+	return true;
+}
+
 static inline bool
 ion_symbol(IonReader *reader, const uint8 *at, uint64 id, Value *out)
 {
@@ -49,7 +57,7 @@ ion_symbol(IonReader *reader, const uint8 *at, uint64 id, Value *out)
 				 span->symbols[position].kind != VALUE_STRING))
 		return ion_search_symbol(reader, at, id, out);
 	*out = span->symbols[position];
-	return true;
+	return ion_charge_symbol(reader, out);
 }
 
 /* numbers.c: all but the first read up to the reader's end. */

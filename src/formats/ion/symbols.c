@@ -52,7 +52,7 @@ ion_search_symbol(IonReader *reader, const uint8 *at, uint64 id, Value *out)
 	{
 		*out = span->symbols[id - span->first_id];
 		if (out->kind == VALUE_STRING || out->kind == VALUE_NUL_STRING)
-			return true;
+			return ion_charge_symbol(reader, out);
 	}
 	return binary_fail(
 		&reader->in, at,
@@ -92,25 +92,6 @@ member(const Value *object, const char *name, ValueKind kind)
 	return NULL;
 }
 
-/* That version of a table, or else the highest. NULL if there is none. */
-static const IonTable *
-find_table(const IonSchema *schema, const Value *name, int64 version)
-{
-	const IonTable *best = NULL;
-
-	foreach_ptr(IonTable, table, schema != NULL ? schema->tables : NIL)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (!is_word(name, table->name))
-			continue;
-		if (table->version == version)
-			return table;
-		if (best == NULL || table->version > best->version)
-			best = table;
-	}
-	return best;
-}
-
 /* Another version can stand in, if the import says how many ids it takes. */
 static bool
 import_table(IonReader *reader, const uint8 *at, const Value *import)
@@ -126,7 +107,8 @@ import_table(IonReader *reader, const uint8 *at, const Value *import)
 		return true;
 	if (is_sized && max_id->integer > PG_INT32_MAX)
 		return binary_fail(&reader->in, at, "An import has too many symbols.");
-	table = find_table(reader->schema, name, version);
+	table =
+		reader->schema != NULL ? ion_find_table(reader->schema, name, version) : NULL;
 	if (table != NULL && (is_sized || table->version == version))
 		return add_span(reader, table->symbols, table->count,
 						is_sized ? max_id->integer : table->count);
@@ -153,6 +135,7 @@ ion_use_table(IonReader *reader, const uint8 *at, const Value *table)
 		ion_reset_symbols(reader);
 	for (uint32 i = 0; imports != NULL && i < imports->length; i++)
 	{
+		CHECK_FOR_INTERRUPTS();
 		if (!import_table(reader, at, &imports->items[i]))
 			return false;
 	}

@@ -7,8 +7,10 @@
  */
 #include "postgres.h"
 
+#include "formats/binary/source.h"
 #include "formats/ion/ion.h"
 #include "support/lexer.h"
+#include "support/lookup.h"
 
 #define ANNOTATION "$ion_shared_symbol_table"
 
@@ -122,14 +124,36 @@ parse_table(Lexer *lexer, IonTable *table)
 	return table->name != NULL || lexer_fail(lexer, start, "The table has no name");
 }
 
-static bool
+/* A table's owner in the lookup is its version. A name's highest also has none. */
+static IonTable *
 add_table(IonSchema *schema, Lexer lexer)
 {
 	IonTable *table = palloc(sizeof(IonTable));
+	void **highest;
+	void **exact;
 
 	*table = (IonTable){.version = 1};
-	schema->tables = lappend(schema->tables, table);
-	return parse_table(&lexer, table);
+	if (!parse_table(&lexer, table) || table->name == NULL)
+		return NULL;
+	highest = lookup_slot(schema->tables, NULL, table->name, (int) strlen(table->name));
+	if (*highest == NULL || ((IonTable *) *highest)->version < table->version)
+		*highest = table;
+	exact = lookup_slot(schema->tables, DatumGetPointer(table->version), table->name,
+						(int) strlen(table->name));
+	if (*exact == NULL)
+		*exact = table;
+	return table;
+}
+
+const IonTable *
+ion_find_table(const IonSchema *schema, const Value *name, int64 version)
+{
+	const IonTable *exact = lookup_find(schema->tables, DatumGetPointer(version),
+										name->bytes, (int) name->length);
+
+	return exact != NULL
+			   ? exact
+			   : lookup_find(schema->tables, NULL, name->bytes, (int) name->length);
 }
 
 IonSchema *
@@ -138,8 +162,9 @@ ion_parse(const SchemaSource *source, Failure *failure)
 	IonSchema *schema = palloc(sizeof(IonSchema));
 	Lexer lexer = lexer_start("Ion", NULL, source->text, failure);
 
-	*schema = (IonSchema){.text = lexer.source};
-	if (!add_table(schema, lexer))
+	*schema = (IonSchema){.text = lexer.source, .tables = lookup_create()};
+	if (!source_is_within_limit(source, failure) ||
+		(schema->own = add_table(schema, lexer)) == NULL)
 		return NULL;
 	foreach_ptr(SchemaReference, reference, source->references)
 	{
