@@ -369,3 +369,34 @@ def test_fields_and_diff(db):
         ("$.b", "retyped", False, False),
         ("$.d", "added", False, True),
     ]
+
+
+def test_limits_on_schemas(db):
+    def refusal(text, **subjects):
+        references = json.dumps([ref(name, subject) for name, subject in subjects.items()])
+        error = db.error("SELECT schema_registry.register('refused', %s, 'THRIFT', %s)", text, references)
+        return f"{error.message_primary}: {error.message_detail}"
+
+    add(db, f"struct {'A' * 255} {{}}")
+    assert "over 255 bytes" in refusal(f"struct {'A' * 256} {{}}")
+    large = f"/* {'x' * 5_000_000} */ struct A {{}}"
+    register(db, large, "THRIFT", "large")
+    assert "over 255 bytes" in refusal("struct B {}", **{"a" * 256: "large"})
+    assert "8 MB, with its references" in refusal(large, a="large")
+    symbols = " ".join(f"s{n}" for n in range(1000))
+    assert "over 1000000 names" in refusal("".join(f"enum E{n} {{ {symbols} }}" for n in range(1000)))
+
+
+def test_encoding_keeps_no_parsed_keys(db):
+    schema_id = add(db, body("1: map<list<i8>, i8> m"))
+    cap_memory(db, 200)
+    value = json.dumps({"m": {f"[{'0,' * 9998}{n // 100},{n % 100}]": 0 for n in range(1000)}})
+    query = "SELECT length(schema_registry.payload(schema_registry.encode(%s, %s)))"
+    assert db.value(query, value, schema_id) == 3 + 6 + 1000 * (5 + 10_000 + 1) + 1
+
+
+def test_absent_fields_count_towards_an_encoded_result(db):
+    fields = " ".join(f"{n}: i8 f{n}" for n in range(1, 30_000))
+    schema_id = add(db, body("1: list<B> b", f"struct B {{ {fields} }}"))
+    error = db.error("SELECT schema_registry.encode(%s, %s)", json.dumps({"b": [{}] * 1000}), schema_id)
+    assert error.message_primary == "result is too large"

@@ -23,16 +23,19 @@ typedef struct Comparison
 typedef struct Place
 {
 	const ThriftType *owner;
-	const ThriftMember *field;
+	const ThriftMember *field; /* NULL for the struct as a whole */
 } Place;
 
 static void
 report(Comparison *comparison, Place place, const char *rule, const char *message)
 {
-	walk_step(&comparison->walk, (int64) strlen(message));
-	comparison->problems = add_incompatibility(
-		comparison->problems,
-		psprintf("$.%s.%s", place.owner->name, place.field->name.bytes), rule, message);
+	char *path = place.field != NULL
+					 ? psprintf("$.%s.%s", place.owner->name, place.field->name.bytes)
+					 : psprintf("$.%s", place.owner->name);
+
+	walk_step(&comparison->walk, (int64) (strlen(path) + strlen(message)));
+	comparison->problems =
+		add_incompatibility(comparison->problems, path, rule, message);
 }
 
 static void
@@ -141,8 +144,8 @@ compare_structs(Comparison *comparison, const ThriftType *reader,
 		return;
 
 	if (!writer->is_union)
-		comparison->problems = add_incompatibility(
-			comparison->problems, psprintf("$.%s", reader->name), "TYPE_MISMATCH",
+		report(
+			comparison, (Place){reader}, "TYPE_MISMATCH",
 			psprintf("The reader's union %s holds one field, but the writer's struct "
 					 "%s may have none or several. Keep it a struct.",
 					 reader->name, writer->name));

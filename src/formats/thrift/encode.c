@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/memutils.h"
 #include "utils/uuid.h"
 
 #include "formats/binary/writer.h"
@@ -15,6 +16,7 @@ typedef struct Encoder
 	bool compact;
 	StringInfo out;
 	StringInfoData scratch;
+	Size field_bytes; /* of the structs so far, as a decoder would count them */
 	Failure *failure;
 } Encoder;
 
@@ -174,8 +176,6 @@ key_value(const ThriftType *type, JsonbValue key)
 	if (json_schema_format.notation->read(&text, &tape, &value, &ignored) &&
 		(parsed = value_to_jsonb(&value, &ignored)) != NULL)
 		input_root(parsed, &key);
-	else
-		failure_free(&ignored);
 	return key;
 }
 
@@ -186,6 +186,7 @@ write_map(Encoder *encoder, const ThriftType *type, const JsonbValue *value, int
 	int value_code = code_of(encoder, type->element);
 	InputItems keys;
 	InputItems values;
+	MemoryContext parsed;
 	uint32 count;
 
 	if (!input_is_object(value))
@@ -197,8 +198,11 @@ write_map(Encoder *encoder, const ThriftType *type, const JsonbValue *value, int
 	if (encoder->compact && count > 0)
 		write_byte(encoder, key_code << 4 | value_code);
 
+	parsed =
+		AllocSetContextCreate(CurrentMemoryContext, "map key", ALLOCSET_DEFAULT_SIZES);
 	while (count-- > 0)
 	{
+		MemoryContext caller = MemoryContextSwitchTo(parsed);
 		JsonbValue name;
 		JsonbValue key;
 		JsonbValue item;
@@ -206,11 +210,14 @@ write_map(Encoder *encoder, const ThriftType *type, const JsonbValue *value, int
 		input_next(&keys, &name);
 		input_next(&values, &item);
 		key = key_value(type->key, name);
+		MemoryContextSwitchTo(caller);
 		if (!write_value(encoder, type->key, &key, depth) ||
 			!write_value(encoder, type->element, &item, depth))
 			return failure_in_field(encoder->failure, name.val.string.val,
 									name.val.string.len);
+		MemoryContextReset(parsed);
 	}
+	MemoryContextDelete(parsed);
 	return true;
 }
 
@@ -270,6 +277,11 @@ write_struct(Encoder *encoder, const ThriftType *type, const JsonbValue *value,
 
 	if (!input_is_object(value))
 		return fail_expected(encoder->failure, "an object", value);
+
+	/* An absent field takes time but no bytes. Past this, nothing could decode it. */
+	encoder->field_bytes += type->shape->prefix_size;
+	if (encoder->field_bytes > MAX_RESULT_BYTES)
+		return fail_too_large(encoder->failure);
 	if (!sort_members(encoder, type, value, slots))
 		return false;
 	for (int i = 0; i < type->count; i++)

@@ -11,6 +11,9 @@
 #include "support/lexer.h"
 #include "support/lookup.h"
 
+/* A name is repeated in every path and problem that it has a part in. */
+#define MAX_NAME_BYTES 255
+
 /* A value as written. Its token is the opening sign of a list or a map. */
 typedef struct Literal
 {

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "formats/binary/source.h"
 #include "formats/thrift/file.h"
 
 /* Constants that refer to each other can stand for far more than their text. */
@@ -176,6 +177,8 @@ thrift_parse(const SchemaSource *source, Failure *failure)
 	ThriftFile *file;
 	List *structs;
 
+	if (!source_is_within_limit(source, failure))
+		return NULL;
 	foreach_ptr(SchemaReference, reference, source->references)
 	{
 		file = open_file(names, reference->name, reference->text, failure);

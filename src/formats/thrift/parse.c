@@ -9,6 +9,8 @@
 
 #include "formats/thrift/file.h"
 
+#define MAX_NAMES 1000000
+
 static bool
 take_kind(Lexer *lexer, TokenKind kind, const char *what, Token *out)
 {
@@ -161,6 +163,13 @@ claim_name(ThriftFile *file, const void *owner, const Token *name, void *meaning
 {
 	void **slot = lookup_slot(file->names, owner, name->text, (int) strlen(name->text));
 
+	if (strlen(name->text) > MAX_NAME_BYTES)
+		return lexer_fail(
+			&file->lexer, name->at,
+			psprintf("A name must not have over %d bytes", MAX_NAME_BYTES));
+	if (hash_get_num_entries(file->names) > MAX_NAMES)
+		return fail(file->lexer.failure, ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+					"schema declares over %d names", MAX_NAMES);
 	if (*slot != NULL)
 		return lexer_fail(&file->lexer, name->at,
 						  psprintf("The name \"%s\" is already taken", name->text));
@@ -340,6 +349,9 @@ parse_definition(ThriftFile *file)
 bool
 thrift_parse_file(ThriftFile *file)
 {
+	if (file->prefix != NULL && strlen(file->prefix) > MAX_NAME_BYTES)
+		return fail(file->lexer.failure, ERRCODE_INVALID_TEXT_REPRESENTATION,
+					"name of an included file has over %d bytes", MAX_NAME_BYTES);
 	while (file->lexer.token.kind != TOKEN_END)
 	{
 		if (!parse_definition(file) || !end_item(&file->lexer))
