@@ -8,11 +8,11 @@
  */
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "fields/diff.h"
+#include "support/lookup.h"
 
 #define BYTES_PER_STEP 64
 
@@ -36,8 +36,8 @@ typedef struct RecordPair
 	List *fields; /* of Pair */
 	bool is_open; /* the walk is inside it */
 
-	/* For each side as the reader, the set of paths that have a problem, once known. */
-	HTAB *problems[2];
+	/* For each side as the reader. Its address owns the paths that have a problem. */
+	bool is_compared[2];
 } RecordPair;
 
 typedef struct Diff
@@ -46,62 +46,26 @@ typedef struct Diff
 	const Format *format;
 	List *problems[2]; /* of the whole schemas, by reader */
 	RecordPair whole;  /* the same, as sets */
+	HTAB *problem_paths;
 	HTAB *records;
 	Walk walk;
 	FieldPath path;
 	List *changes;
 } Diff;
 
-typedef struct NamedEntry
-{
-	const char *name;
-	const void *value;
-} NamedEntry;
-
 static void diff_field(Diff *diff, RecordPair *parent, Pair *pair, int length);
 
-static uint32
-hash_name(const void *key, Size size)
-{
-	const char *name = *(const char *const *) key;
-
-	return hash_bytes((const unsigned char *) name, (int) strlen(name));
-}
-
-static int
-match_names(const void *left, const void *right, Size size)
-{
-	return strcmp(*(const char *const *) left, *(const char *const *) right);
-}
-
-static HTAB *
-name_table(void)
-{
-	HASHCTL options = {.keysize = sizeof(char *),
-					   .entrysize = sizeof(NamedEntry),
-					   .hash = hash_name,
-					   .match = match_names,
-					   .hcxt = CurrentMemoryContext};
-
-	return hash_create("field names", 16, &options,
-					   HASH_ELEM | HASH_FUNCTION | HASH_COMPARE | HASH_CONTEXT);
-}
-
 static void
-name_set(HTAB *table, const char *name, const void *value)
+name_set(HTAB *table, const void *owner, const char *name, void *value)
 {
-	NamedEntry *entry = hash_search(table, (const void *) &name, HASH_ENTER, NULL);
-
 	CHECK_FOR_INTERRUPTS();
-	entry->value = value;
+	*lookup_slot(table, owner, name, (int) strlen(name)) = value;
 }
 
-static const void *
-name_get(HTAB *table, const char *name)
+static void *
+name_get(HTAB *table, const void *owner, const char *name)
 {
-	const NamedEntry *entry = hash_search(table, (const void *) &name, HASH_FIND, NULL);
-
-	return entry != NULL ? entry->value : NULL;
+	return lookup_find(table, owner, name, (int) strlen(name));
 }
 
 /* What an item is known by, and then what it was known by. */
@@ -138,11 +102,20 @@ new_pair(const void *old, const void *new)
 	return pair;
 }
 
+/* Many fields can hold a record with one long name, so its text counts as steps. */
+static List *
+counted(Diff *diff, List *names)
+{
+	foreach_ptr(char, name, names)
+		walk_step(&diff->walk, (int64) (strlen(name) / sizeof(void *)));
+	return names;
+}
+
 /* A Pair for each new item, and then for each old one that is left. */
 static List *
 pair_up(Diff *diff, const List *old, const List *new, NamesOf names_of)
 {
-	HTAB *table = name_table();
+	HTAB *table = lookup_create();
 	List *olds = NIL;
 	List *pairs = NIL;
 
@@ -158,18 +131,20 @@ pair_up(Diff *diff, const List *old, const List *new, NamesOf names_of)
 	{
 		foreach_ptr(Pair, pair, olds)
 		{
-			List *names = pair->side[NEW] ? NIL : names_of(pair->side[OLD]);
+			List *names =
+				pair->side[NEW] ? NIL : counted(diff, names_of(pair->side[OLD]));
 
 			foreach_ptr(char, name, pass == 0 ? list_truncate(names, 1) : names)
-				name_set(table, name, pair);
+				name_set(table, NULL, name, pair);
 		}
 		foreach_ptr(Pair, pair, pairs)
 		{
-			List *names = pair->side[OLD] ? NIL : names_of(pair->side[NEW]);
+			List *names =
+				pair->side[OLD] ? NIL : counted(diff, names_of(pair->side[NEW]));
 
 			foreach_ptr(char, name, pass == 0 ? list_truncate(names, 1) : names)
 			{
-				Pair *found = (Pair *) name_get(table, name);
+				Pair *found = name_get(table, NULL, name);
 
 				if (found == NULL || found->side[NEW] || pair->side[OLD])
 					continue;
@@ -232,6 +207,7 @@ find_problems_in(Diff *diff, RecordPair *records, int reader)
 	MemoryContext scratch = AllocSetContextCreate(
 		CurrentMemoryContext, "diff of a record", ALLOCSET_SMALL_SIZES);
 	MemoryContext lasting = MemoryContextSwitchTo(scratch);
+	const bool *owner = &records->is_compared[reader];
 	List *problems = compare(
 		diff, listing->rooted_at(diff->tree[reader]->schema, records->record[reader]),
 		listing->rooted_at(diff->tree[!reader]->schema, records->record[!reader]));
@@ -240,8 +216,8 @@ find_problems_in(Diff *diff, RecordPair *records, int reader)
 	{
 		const char *step = first_step(problem->path);
 
-		if (name_get(records->problems[reader], step) == NULL)
-			name_set(records->problems[reader], MemoryContextStrdup(lasting, step),
+		if (name_get(diff->problem_paths, owner, step) == NULL)
+			name_set(diff->problem_paths, owner, MemoryContextStrdup(lasting, step),
 					 records);
 	}
 	MemoryContextSwitchTo(lasting);
@@ -250,23 +226,35 @@ find_problems_in(Diff *diff, RecordPair *records, int reader)
 	MemoryContextDelete(scratch);
 }
 
-static HTAB *
-problem_paths(Diff *diff, RecordPair *records, int reader)
+static bool
+has_problem(Diff *diff, RecordPair *records, int reader, const char *path)
 {
+	bool *owner;
+
 	if (diff->format->listing->rooted_at == NULL)
 		records = &diff->whole;
-	if (records->problems[reader] != NULL)
-		return records->problems[reader];
-
-	records->problems[reader] = name_table();
-	if (records != &diff->whole)
+	owner = &records->is_compared[reader];
+	if (!*owner && records != &diff->whole)
 		find_problems_in(diff, records, reader);
-	else
+	else if (!*owner)
 	{
 		foreach_ptr(Incompatibility, problem, diff->problems[reader])
-			name_set(records->problems[reader], problem->path, problem);
+			name_set(diff->problem_paths, owner, problem->path, problem);
 	}
-	return records->problems[reader];
+	*owner = true;
+	return name_get(diff->problem_paths, owner, path) != NULL;
+}
+
+static bool
+has_problem_at_key(Diff *diff, RecordPair *records, int reader, const char *key)
+{
+	char *step = path_step(key, strlen(key));
+	char *path = psprintf("$%s", step);
+	bool found = has_problem(diff, records, reader, path);
+
+	pfree(path);
+	pfree(step);
+	return found;
 }
 
 /* parent is NULL for the schemas as a whole. */
@@ -274,15 +262,13 @@ static bool
 reads(Diff *diff, RecordPair *parent, const Pair *pair, int reader)
 {
 	bool by_value_path = diff->format->listing->rooted_at != NULL;
-	HTAB *problems;
 
 	if (diff->problems[reader] == NIL)
 		return true;
 	if (parent == NULL)
 		return diff->format->has_named_types &&
-			   !name_get(problem_paths(diff, &diff->whole, reader), "$");
+			   !has_problem(diff, &diff->whole, reader, "$");
 
-	problems = problem_paths(diff, parent, reader);
 	for (int side = OLD; side <= NEW; side++)
 	{
 		const SchemaField *field = pair->side[side];
@@ -290,12 +276,11 @@ reads(Diff *diff, RecordPair *parent, const Pair *pair, int reader)
 		if (field == NULL)
 			continue;
 		if (by_value_path && (side == reader || pair->side[reader] == NULL) &&
-			name_get(problems,
-					 psprintf("$%s", path_step(field->name, strlen(field->name)))))
+			has_problem_at_key(diff, parent, reader, field->name))
 			return false;
 		foreach_ptr(char, path, field->problem_paths)
 		{
-			if (name_get(problems, path))
+			if (has_problem(diff, parent, reader, path))
 				return false;
 		}
 	}
@@ -309,6 +294,8 @@ add_change(Diff *diff, const char *path, const char *what, const char *old,
 	FieldChange *change = palloc(sizeof(FieldChange));
 
 	*change = (FieldChange){pstrdup(path), what, old, new, true, true};
+	diff->path.bytes +=
+		strlen(path) + (old ? strlen(old) : 0) + (new ? strlen(new) : 0);
 	diff->changes = lappend(diff->changes, change);
 	return change;
 }
@@ -359,7 +346,7 @@ diff_record(Diff *diff, const SchemaField *holder, Pair *pair, int length)
 		return;
 	if (pair->inside == NULL)
 		pair->inside = record_pair(diff, pair->side[OLD], pair->side[NEW]);
-	if (pair->inside->is_open)
+	if (pair->inside->is_open || pair->inside->fields == NIL)
 		return;
 
 	field_path_to_record(&diff->path, length, holder, pair->side[NEW]);
@@ -375,10 +362,10 @@ static void
 diff_declared_types(Diff *diff)
 {
 	const SchemaField *whole = &diff->tree[NEW]->whole;
-	HTAB *outermost = name_table();
+	HTAB *outermost = lookup_create();
 
 	foreach_ptr(HeldRecord, type, whole->records)
-		name_set(outermost, type->name, type);
+		name_set(outermost, NULL, type->name, type);
 	foreach_ptr(
 		Pair, pair,
 		pair_up(diff, diff->tree[OLD]->types, diff->tree[NEW]->types, record_names))
@@ -391,14 +378,14 @@ diff_declared_types(Diff *diff)
 
 		if (old != NULL && new != NULL)
 		{
-			if (name_get(outermost, name))
+			if (name_get(outermost, NULL, name))
 				diff_record(diff, whole, pair, 1);
 			continue;
 		}
 		change = add_change(diff, psprintf("$(%s)", name), new ? "added" : "removed",
 							old ? name : NULL, new ? name : NULL);
-		change->backward = !name_get(problem_paths(diff, &diff->whole, NEW), path);
-		change->forward = !name_get(problem_paths(diff, &diff->whole, OLD), path);
+		change->backward = !has_problem(diff, &diff->whole, NEW, path);
+		change->forward = !has_problem(diff, &diff->whole, OLD, path);
 	}
 }
 
@@ -480,6 +467,7 @@ fields_diff(FieldTree *old, FieldTree *new)
 		return diff.changes;
 	}
 
+	diff.problem_paths = lookup_create();
 	diff.records = hash_create("record pairs", 16, &options,
 							   HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 	diff.problems[NEW] = compare(&diff, new->schema, old->schema);

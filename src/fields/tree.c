@@ -187,7 +187,7 @@ visit_field(Visit *visit, const SchemaField *field, int length)
 		ListedRecord *entry = listed(visit->tree, held->record);
 		int inner_length;
 
-		if (entry->is_open)
+		if (entry->is_open || entry->fields == NIL)
 			continue;
 		field_path_to_record(&visit->path, length, field, held);
 		inner_length = visit->path.text.len;
