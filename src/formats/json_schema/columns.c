@@ -9,7 +9,6 @@
 
 #include "formats/json_schema/events.h"
 #include "formats/json_schema/outline.h"
-#include "formats/json_schema/payload.h"
 
 static const char *
 annotation_text(const List *outline, const char *keyword)
@@ -84,24 +83,22 @@ scalar_column_type(const List *outline)
 }
 
 static Oid
-column_type(const List *outline)
+column_type(const List *outline, Walk *walk)
 {
 	bool is_array = outline_types(outline) == TYPE_ARRAY;
-	Oid scalar =
-		scalar_column_type(is_array ? outline_of(outline_items(outline)) : outline);
+	List *items = is_array ? outline_of(outline_items(outline), walk) : NIL;
+	Oid scalar = scalar_column_type(is_array ? items : outline);
 
+	list_free(items);
 	if (!OidIsValid(scalar))
 		return JSONBOID;
 	return is_array ? get_array_type(scalar) : scalar;
 }
 
 static Value
-default_value(const List *outline)
+default_value(const List *outline, Walk *walk)
 {
-	const JsonNode *json = outline_annotation(outline, "default");
-	Failure ignored;
-	const Jsonb *jsonb =
-		json != NULL ? json_node_to_jsonb(json, false, &ignored) : NULL;
+	const Jsonb *jsonb = outline_default(outline, walk);
 
 	return (Value){.kind = jsonb != NULL ? VALUE_JSONB : VALUE_NULL, .jsonb = jsonb};
 }
@@ -121,22 +118,25 @@ json_schema_columns(const JsonSchema *schema, const char *type, const ValuePath 
 					List **columns, Failure *failure)
 {
 	const JsonEvent *branch = json_event_named(json_schema_branches(schema), type);
-	List *outline =
-		list_concat_unique_ptr(outline_of(branch != NULL ? branch->schema.root : NULL),
-							   outline_of(schema->root));
+	Walk walk = {0};
+	List *shared = outline_of(schema->root, &walk);
+	List *outline = outline_of(branch != NULL ? branch->schema.root : NULL, &walk);
 	int steps = 0;
 	List *properties;
 	ListCell *cell;
 
+	walk_step(&walk,
+			  (int64) list_length(outline) * list_length(shared) / STEPS_PER_ENTRY);
+	outline = outline != NIL ? list_concat_unique_ptr(outline, shared) : shared;
 	while (path != NULL && steps < path->count && outline != NIL)
-		outline = outline_of(follow_step(outline, &path->steps[steps++]));
+		outline = outline_of(follow_step(outline, &path->steps[steps++]), &walk);
 
 	*columns = NIL;
-	properties = outline_properties(outline);
+	properties = outline_properties(outline, &walk);
 	foreach(cell, properties)
 	{
 		const Property *property = lfirst(cell);
-		List *parts = outline_of(property->schema);
+		List *parts = outline_of(property->schema, &walk);
 		FieldColumn *column;
 
 		/* No jsonb has a key that holds U+0000. */
@@ -144,11 +144,14 @@ json_schema_columns(const JsonSchema *schema, const char *type, const ValuePath 
 			continue;
 		column = palloc(sizeof(FieldColumn));
 		*column = (FieldColumn){.name = property->name,
-								.type = column_type(parts),
+								.type = column_type(parts, &walk),
 								.typmod = -1,
 								.doc = annotation_text(parts, "description"),
-								.fallback = default_value(parts)};
+								.fallback = default_value(parts, &walk)};
+		if (column->doc != NULL)
+			walk_step(&walk, (int64) (strlen(column->doc) / sizeof(void *)));
 		*columns = lappend(*columns, column);
+		list_free(parts);
 	}
 	if (*columns != NIL)
 		return true;

@@ -12,6 +12,8 @@
 #include "formats/json_schema/compare.h"
 #include "support/lookup.h"
 
+#define KEYWORDS_PER_STEP 32
+
 typedef enum Verdict
 {
 	VERDICT_UNKNOWN,
@@ -34,7 +36,10 @@ static bool
 find_differences(Comparison *comparison, Facet *reader, Facet *writer,
 				 const WalkPath *path)
 {
-	walk_step(&comparison->walk, 1);
+	/* Keywords are found by going through them all, unknown ones too. */
+	walk_step(&comparison->walk,
+			  1 + (reader->schema->json->count + writer->schema->json->count) /
+					  KEYWORDS_PER_STEP);
 	if (reader->kind == FACET_REFERENCE)
 		return compare_facets(comparison, facet_of(comparison->facets, reader->target),
 							  writer, path);

@@ -6,6 +6,8 @@
 
 #include "formats/json_schema/compare.h"
 
+#define BYTES_PER_STEP 64
+
 typedef enum Side
 {
 	LOWER_BOUND = 1,
@@ -188,14 +190,25 @@ compare_numbers(Comparison *comparison, const Facet *reader, const Facet *writer
 	return passes;
 }
 
+/* Many references can lead to one large value. */
+static const JsonbValue *
+counted(Comparison *comparison, const JsonbValue *value)
+{
+	int size = value->type == jbvBinary   ? value->val.binary.len
+			   : value->type == jbvString ? value->val.string.len
+										  : 0;
+
+	walk_step(&comparison->walk, 1 + size / BYTES_PER_STEP);
+	return value;
+}
+
 /* A value of one set that the other lacks, or NULL. */
 static const JsonbValue *
 find_missing(Comparison *comparison, const ValueSet *values, const ValueSet *from)
 {
 	for (uint32 i = 0; i < values->count; i++)
 	{
-		walk_step(&comparison->walk, 1);
-		if (!value_set_contains(from, &values->values[i]))
+		if (!value_set_contains(from, counted(comparison, &values->values[i])))
 			return &values->values[i];
 	}
 	return NULL;
@@ -223,7 +236,8 @@ compare_enums(Comparison *comparison, const Facet *reader, const Facet *writer,
 	const JsonbValue *missing;
 
 	if (reader->kind == FACET_CONST)
-		return values_compare(ours->constant, theirs->constant) == 0 ||
+		return values_compare(counted(comparison, ours->constant), theirs->constant) ==
+				   0 ||
 			   DIFFERENCE(
 				   comparison, path, "ENUM_ARRAY_CHANGED",
 				   "The writer's const is %s, but the reader's is %s. Keep the writer's, alone or as a branch of anyOf.",

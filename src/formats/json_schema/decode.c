@@ -103,32 +103,26 @@ json_plan_stands_alone(const void *opaque)
 		   plan->branches == NIL;
 }
 
+/* Marks, in its unused scale, a VALUE_NUL_STRING that passes for a plain one. */
+#define ADMITTED (-1)
+
+/* Lets strings with U+0000 into jsonb that is never stored, or undoes that. */
 static void
-admit_nuls(Value *value)
+admit_nuls(Value *value, bool admit)
 {
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
-	if (value->kind == VALUE_NUL_STRING)
-		value->kind = VALUE_STRING;
+	if (value->kind == VALUE_NUL_STRING ||
+		(value->kind == VALUE_STRING && value->scale == ADMITTED))
+	{
+		value->kind = admit ? VALUE_STRING : VALUE_NUL_STRING;
+		value->scale = admit ? ADMITTED : 0;
+	}
 	else if (value->kind == VALUE_ARRAY || value->kind == VALUE_MAP)
 	{
 		for (uint32 i = 0; i < value->length; i++)
-			admit_nuls(&value->items[i]);
+			admit_nuls(&value->items[i], admit);
 	}
-}
-
-/* Its strings may hold U+0000, so it is not fit to be stored. NULL on failure. */
-static pg_noinline Jsonb *
-read_for_comparing(const JsonPlan *plan, const Payload *payload, Failure *failure)
-{
-	Value value;
-	Tape tape;
-
-	tape_init(&tape);
-	if (!plan->notation->read(payload, &tape, &value, failure))
-		return NULL;
-	admit_nuls(&value);
-	return value_to_jsonb(&value, failure);
 }
 
 /* The branch that a payload meets. NULL on failure. */
@@ -136,11 +130,22 @@ static const JsonEvent *
 sent_branch(const JsonPlan *plan, const Payload *payload, const Value *value,
 			Failure *failure)
 {
-	const Jsonb *jsonb = payload->envelope.nul != NULL && payload->envelope.nul->met
-							 ? read_for_comparing(plan, payload, failure)
-							 : value_to_jsonb(value, failure);
+	bool has_nul = payload->envelope.nul != NULL && payload->envelope.nul->met;
+	Value root = *value;
+	const JsonEvent *sent;
+	Jsonb *jsonb;
 
-	return jsonb != NULL ? json_event_of(plan->branches, jsonb, failure) : NULL;
+	if (has_nul)
+		admit_nuls(&root, true);
+	jsonb = value_to_jsonb(&root, failure);
+	if (has_nul)
+		admit_nuls(&root, false);
+	if (jsonb == NULL)
+		return NULL;
+	sent = json_event_of(plan->branches, jsonb, failure);
+	if (root.kind != VALUE_JSONB)
+		pfree(jsonb);
+	return sent;
 }
 
 static bool

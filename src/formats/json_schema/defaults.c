@@ -13,7 +13,6 @@
 #include "formats/json_schema/defaults.h"
 #include "support/walk.h"
 #include "formats/json_schema/outline.h"
-#include "formats/json_schema/payload.h"
 #include "output/jsonb.h"
 
 typedef struct PropertyDefault
@@ -21,6 +20,7 @@ typedef struct PropertyDefault
 	const Property *property;
 	const Jsonb *value;     /* for when it is missing, or NULL */
 	const Defaults *inside; /* for when it is there, or NULL */
+	int number;             /* among those with a value */
 } PropertyDefault;
 
 /* For one pair of subschemas. These form a graph, as the subschemas do. */
@@ -31,6 +31,7 @@ struct Defaults
 
 	PropertyDefault *properties; /* in the order of jsonb's keys */
 	int count;
+	List *filled; /* those with a value, so that the others cost an object nothing */
 	const Defaults *other_properties;
 	const Defaults *items;
 };
@@ -65,15 +66,15 @@ enqueue(Planner *planner, const Subschema *writer, const Subschema *reader)
 static const Jsonb *
 default_of(Planner *planner, const Property *property)
 {
-	List *outline = outline_of(property->schema);
-	const JsonNode *json = outline_annotation(outline, "default");
-	Failure ignored;
+	List *outline;
+	const Jsonb *value;
 
-	walk_step(&planner->walk, list_length(outline));
-	list_free(outline);
-	if (json == NULL || strlen(property->name) != (Size) property->length)
+	if (strlen(property->name) != (Size) property->length)
 		return NULL;
-	return json_node_to_jsonb(json, false, &ignored);
+	outline = outline_of(property->schema, &planner->walk);
+	value = outline_default(outline, &planner->walk);
+	list_free(outline);
+	return value;
 }
 
 static int
@@ -88,13 +89,12 @@ compare_entries(const void *left, const void *right)
 static void
 plan_pair(Planner *planner, Defaults *defaults)
 {
-	List *writer = outline_of(defaults->writer);
-	List *reader = outline_of(defaults->reader);
-	List *properties = outline_properties(reader);
+	List *writer = outline_of(defaults->writer, &planner->walk);
+	List *reader = outline_of(defaults->reader, &planner->walk);
+	List *properties = outline_properties(reader, &planner->walk);
 	int parts = list_length(writer) + list_length(reader); /* searched for each name */
 	ListCell *cell;
 
-	walk_step(&planner->walk, parts);
 	defaults->properties = palloc0(list_length(properties) * sizeof(PropertyDefault));
 	foreach(cell, properties)
 	{
@@ -110,14 +110,19 @@ plan_pair(Planner *planner, Defaults *defaults)
 			(outline_requires(reader, property->name, property->length) &&
 			 !outline_requires(writer, property->name, property->length)))
 			entry->value = default_of(planner, property);
-		if (entry->value != NULL)
-		{
-			walk_step(&planner->walk, VARSIZE(entry->value) / STEPS_PER_ENTRY);
-			planner->has_any = true;
-		}
 	}
 	qsort(defaults->properties, defaults->count, sizeof(PropertyDefault),
 		  compare_entries);
+	for (int i = 0; i < defaults->count; i++)
+	{
+		PropertyDefault *entry = &defaults->properties[i];
+
+		if (entry->value == NULL)
+			continue;
+		entry->number = list_length(defaults->filled);
+		defaults->filled = lappend(defaults->filled, entry);
+		planner->has_any = true;
+	}
 	defaults->other_properties = enqueue(planner, outline_other_properties(writer),
 										 outline_other_properties(reader));
 	defaults->items = enqueue(planner, outline_items(writer), outline_items(reader));
@@ -152,8 +157,8 @@ apply_inside_members(const Defaults *defaults, Tape *tape, Value *object, bool *
 			bsearch(&wanted, defaults->properties, defaults->count,
 					sizeof(PropertyDefault), compare_entries);
 
-		if (entry != NULL)
-			present[entry - defaults->properties] = true;
+		if (entry != NULL && entry->value != NULL)
+			present[entry->number] = true;
 		if (!defaults_apply(entry ? entry->inside : defaults->other_properties, tape,
 							key + 1, failure))
 			return false;
@@ -164,16 +169,15 @@ apply_inside_members(const Defaults *defaults, Tape *tape, Value *object, bool *
 static bool
 apply_to_object(const Defaults *defaults, Tape *tape, Value *object, Failure *failure)
 {
-	bool *present = palloc0(defaults->count);
+	bool *present = palloc0(list_length(defaults->filled));
 
 	if (!apply_inside_members(defaults, tape, object, present, failure))
 		return false;
-	for (int i = 0; i < defaults->count; i++)
+	foreach_ptr(PropertyDefault, entry, defaults->filled)
 	{
-		const PropertyDefault *entry = &defaults->properties[i];
 		Value *member;
 
-		if (present[i] || entry->value == NULL)
+		if (present[entry->number])
 			continue;
 
 		/* No bytes of the payload pay for it, so its memory is what is charged. */

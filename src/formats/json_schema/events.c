@@ -7,11 +7,12 @@
 #include "formats/json_schema/events.h"
 #include "formats/json_schema/outline.h"
 #include "formats/json_schema/validate.h"
+#include "support/lookup.h"
 
 static const char *
-title_of(const Subschema *schema)
+title_of(const Subschema *schema, HTAB *known)
 {
-	const JsonNode *title = outline_annotation(outline_of(schema), "title");
+	const JsonNode *title = outline_title(schema, known);
 
 	return title != NULL && title->kind == JSON_KIND_STRING ? title->text : NULL;
 }
@@ -19,7 +20,11 @@ title_of(const Subschema *schema)
 const char *
 json_schema_title(const JsonSchema *schema)
 {
-	return title_of(schema->root);
+	HTAB *known = lookup_create();
+	const char *title = title_of(schema->root, known);
+
+	hash_destroy(known);
+	return title;
 }
 
 /* Such as "Placed", "Placed.json" and "events/Placed.json". */
@@ -45,7 +50,9 @@ reference_names(const Subschema *branch)
 List *
 json_schema_branches(const JsonSchema *schema)
 {
-	List *outline = outline_of(schema->root);
+	Walk walk = {0};
+	List *outline = outline_of(schema->root, &walk);
+	HTAB *known = lookup_create();
 	List *choices = NIL;
 	List *branches = NIL;
 
@@ -56,17 +63,18 @@ json_schema_branches(const JsonSchema *schema)
 	}
 	foreach_ptr(Subschema, choice, choices)
 	{
-		const char *title = title_of(choice);
+		const char *title = title_of(choice, known);
 		List *names = reference_names(choice);
 		JsonEvent *branch;
 
-		if ((title == NULL && names == NIL) || outline_types(list_make1(choice)) == 0)
+		if ((title == NULL && names == NIL) || !branch_has_values(choice, &walk))
 			continue;
 		branch = palloc(sizeof(JsonEvent));
 		*branch = (JsonEvent){.type = {title != NULL ? title : linitial(names), names},
 							  .schema = {choice, schema->subschema_count}};
 		branches = lappend(branches, branch);
 	}
+	hash_destroy(known);
 	return branches;
 }
 
@@ -91,12 +99,13 @@ const JsonEvent *
 json_event_of(const List *branches, const Jsonb *value, Failure *failure)
 {
 	const JsonEvent *met = NULL;
+	int64 steps = 0;
 
 	foreach_ptr(JsonEvent, branch, branches)
 	{
 		bool valid;
 
-		if (!json_schema_validate(&branch->schema, value, NULL, NULL, &valid, failure))
+		if (!json_schema_test(&branch->schema, value, &steps, &valid, failure))
 			return NULL;
 		if (valid && met != NULL)
 		{

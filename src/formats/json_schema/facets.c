@@ -142,6 +142,7 @@ facet_branches(HTAB *known, Facet *facet)
 {
 	MemoryContext lasting = CurrentMemoryContext;
 	MemoryContext scratch;
+	StringInfoData text;
 	HTAB *texts;
 	ListCell *cell;
 
@@ -153,15 +154,15 @@ facet_branches(HTAB *known, Facet *facet)
 		AllocSetContextCreate(lasting, "JSON Schema branches", ALLOCSET_SMALL_SIZES);
 	MemoryContextSwitchTo(scratch);
 	texts = lookup_create();
+	initStringInfo(&text);
 	foreach(cell, facet->subschemas)
 	{
 		const Subschema *branch = lfirst(cell);
-		StringInfoData text;
 		void **seen;
 
-		initStringInfo(&text);
+		resetStringInfo(&text);
 		json_text_print(&text, branch->json, true);
-		seen = lookup_slot(texts, NULL, text.data, text.len);
+		seen = lookup_slot(texts, NULL, pnstrdup(text.data, text.len), text.len);
 		MemoryContextSwitchTo(lasting);
 		if (*seen == NULL)
 			facet->branches = lappend(facet->branches, facet_of(known, branch));

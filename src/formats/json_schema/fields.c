@@ -46,7 +46,7 @@ defining_part(const List *outline)
 
 /* The branches other than null of the first choice that has several. */
 static List *
-choices(const List *outline)
+choices(const List *outline, Walk *walk)
 {
 	foreach_ptr(Subschema, part, outline)
 	{
@@ -57,7 +57,7 @@ choices(const List *outline)
 			continue;
 		foreach_ptr(Subschema, branch, rules->one_of ? rules->one_of : rules->any_of)
 		{
-			if (outline_types(list_make1(branch)) != 0)
+			if (branch_has_values(branch, walk))
 				branches = lappend(branches, branch);
 		}
 		if (list_length(branches) > 1)
@@ -155,16 +155,18 @@ describe_types(Description *out, const List *outline, int types, const char *ste
 		else
 			appendStringInfoString(out->text, names[i].name);
 	}
-	if (format != NULL)
-		appendStringInfo(out->text, " (%s)", format);
+	if (format == NULL)
+		return;
+	walk_step(out->walk, (int64) (strlen(format) / sizeof(void *)));
+	appendStringInfo(out->text, " (%s)", format);
 }
 
 /* Spells a type, and notes the objects in it. name is for an object without a title. */
 static void
 describe(Description *out, const Subschema *schema, const char *steps, const char *name)
 {
-	List *outline = outline_of(schema);
-	List *branches = choices(outline);
+	List *outline = outline_of(schema, out->walk);
+	List *branches = choices(outline, out->walk);
 	int types = shown_types(outline, branches != NIL);
 	const JsonNode *listed = outline_annotation(outline, "enum");
 	const JsonNode *constant = outline_annotation(outline, "const");
@@ -225,25 +227,28 @@ limits(const List *outline, StringInfo text)
 }
 
 static bool
-allows_null(const JsonSchema *schema, const Subschema *part)
+allows_null(const JsonSchema *schema, const Subschema *part, Walk *walk)
 {
+	Jsonb *null;
 	Failure ignored;
 	bool valid;
 
 	if (part->applicators == NULL && part->enumeration == NULL &&
 		part->constant == NULL)
 		return part->types & TYPE_NULL;
-	return json_schema_validate(&(JsonSchema){part, schema->subschema_count},
-								JsonbValueToJsonb(&(JsonbValue){.type = jbvNull}), NULL,
-								NULL, &valid, &ignored) &&
-		   valid;
+	null = JsonbValueToJsonb(&(JsonbValue){.type = jbvNull});
+	if (!json_schema_test(&(JsonSchema){part, schema->subschema_count}, null,
+						  &walk->steps, &valid, &ignored))
+		valid = false;
+	pfree(null);
+	return valid;
 }
 
 static SchemaField
 field_of(const JsonSchema *schema, const Subschema *part, StringInfo scratch,
 		 Walk *walk)
 {
-	List *outline = outline_of(part);
+	List *outline = outline_of(part, walk);
 	const JsonNode *fallback = outline_annotation(outline, "default");
 	Description out = {.text = scratch, .walk = walk};
 
@@ -251,7 +256,7 @@ field_of(const JsonSchema *schema, const Subschema *part, StringInfo scratch,
 	describe(&out, part, "", NULL);
 	out.field.type = pstrdup(scratch->data);
 	out.field.rules = limits(outline, scratch);
-	out.field.nullable = allows_null(schema, part);
+	out.field.nullable = allows_null(schema, part, walk);
 	out.field.doc = annotation_text(outline, "description");
 	if (fallback != NULL)
 	{
@@ -272,8 +277,8 @@ whole(const void *schema, Walk *walk)
 static List *
 list(const void *schema, const void *record, Walk *walk)
 {
-	List *outline = outline_of(record);
-	List *properties = outline_properties(outline);
+	List *outline = outline_of(record, walk);
+	List *properties = outline_properties(outline, walk);
 	List *fields = NIL;
 	StringInfoData scratch;
 
@@ -310,8 +315,9 @@ compare_properties(const void *a, const void *b)
 static const void *
 rooted_at(const void *schema, const void *record)
 {
-	List *outline = outline_of(record);
-	List *properties = outline_properties(outline);
+	Walk walk = {0};
+	List *outline = outline_of(record, &walk);
+	List *properties = outline_properties(outline, &walk);
 	ObjectRules *rules = palloc0(sizeof(ObjectRules));
 	Subschema *object = palloc0(sizeof(Subschema));
 	JsonSchema *part = palloc(sizeof(JsonSchema));

@@ -7,17 +7,17 @@
 #include "miscadmin.h"
 
 #include "formats/json_schema/outline.h"
+#include "formats/json_schema/payload.h"
 #include "support/lookup.h"
+
+#define COMPARISONS_PER_STEP 8
 
 /* What "type", "enum" and "const" allow, without null. */
 static int
 own_types(const Subschema *schema)
 {
-	int listed = schema->enumeration ? 0 : EVERY_TYPE;
+	int listed = schema->enumeration ? schema->enumerated_types : EVERY_TYPE;
 
-	CHECK_FOR_INTERRUPTS();
-	for (uint32 i = 0; schema->enumeration && i < schema->enumeration->count; i++)
-		listed |= type_of_value(&schema->enumeration->values[i]);
 	if (schema->constant != NULL)
 		listed &= type_of_value(schema->constant);
 	return schema->types & listed & ~TYPE_NULL;
@@ -41,31 +41,40 @@ sole_branch(const List *branches)
 	return sole;
 }
 
+static void
+count_part(const Subschema *part, Walk *walk)
+{
+	const Applicators *rules = part->applicators;
+	int branches =
+		rules != NULL ? list_length(rules->any_of) + list_length(rules->one_of) : 0;
+
+	walk_step(walk, 1 + (part->json->count + branches) / COMPARISONS_PER_STEP);
+}
+
 static List *
-add_part(List *outline, HTAB *seen, const Subschema *schema)
+add_part(List *outline, HTAB *seen, const Subschema *schema, Walk *walk)
 {
 	const Applicators *rules;
 	ListCell *cell;
 
-	CHECK_FOR_INTERRUPTS();
-	check_stack_depth();
 	if (schema == NULL || lookup_find(seen, schema, "", 0) != NULL)
 		return outline;
+	count_part(schema, walk);
 	outline = lappend(outline, unconstify(Subschema *, schema));
 	*lookup_slot(seen, schema, "", 0) = llast(outline);
 
 	rules = schema->applicators;
 	if (rules == NULL)
 		return outline;
-	outline = add_part(outline, seen, rules->ref);
+	outline = add_part(outline, seen, rules->ref, walk);
 	foreach(cell, rules->all_of)
-		outline = add_part(outline, seen, lfirst(cell));
-	outline = add_part(outline, seen, sole_branch(rules->any_of));
-	return add_part(outline, seen, sole_branch(rules->one_of));
+		outline = add_part(outline, seen, lfirst(cell), walk);
+	outline = add_part(outline, seen, sole_branch(rules->any_of), walk);
+	return add_part(outline, seen, sole_branch(rules->one_of), walk);
 }
 
 List *
-outline_of(const Subschema *schema)
+outline_of(const Subschema *schema, Walk *walk)
 {
 	HTAB *seen;
 	List *outline;
@@ -73,9 +82,12 @@ outline_of(const Subschema *schema)
 	if (schema == NULL)
 		return NIL;
 	if (schema->applicators == NULL)
+	{
+		count_part(schema, walk);
 		return list_make1(unconstify(Subschema *, schema));
+	}
 	seen = lookup_create();
-	outline = add_part(NIL, seen, schema);
+	outline = add_part(NIL, seen, schema, walk);
 	hash_destroy(seen);
 	return outline;
 }
@@ -109,8 +121,19 @@ outline_types(const List *outline)
 	return types;
 }
 
+bool
+branch_has_values(const Subschema *branch, Walk *walk)
+{
+	List *alone = list_make1(unconstify(Subschema *, branch));
+	int types = outline_types(alone);
+
+	count_part(branch, walk);
+	list_free(alone);
+	return types != 0;
+}
+
 List *
-outline_properties(const List *outline)
+outline_properties(const List *outline, Walk *walk)
 {
 	List *properties = NIL;
 	ListCell *cell;
@@ -128,6 +151,7 @@ outline_properties(const List *outline)
 			const Property *property =
 				find_property(part->object, member->key, member->key_length);
 
+			walk_step(walk, 1 + list_length(outline) / COMPARISONS_PER_STEP);
 			if (property != NULL && property->schema != NULL &&
 				property->schema ==
 					outline_property(outline, property->name, property->length))
@@ -214,4 +238,62 @@ outline_annotation(const List *outline, const char *keyword)
 			return annotation;
 	}
 	return NULL;
+}
+
+/* Visits the parts in the order of add_part(). */
+const JsonNode *
+outline_title(const Subschema *schema, HTAB *known)
+{
+	static const JsonNode none;
+	const Applicators *rules;
+	const JsonNode **noted;
+	const JsonNode *title;
+
+	CHECK_FOR_INTERRUPTS();
+	check_stack_depth();
+	if (schema == NULL)
+		return NULL;
+	noted = (const JsonNode **) lookup_slot(known, schema, "", 0);
+	if (*noted != NULL)
+		return *noted != &none ? *noted : NULL;
+	*noted = &none;
+
+	title = json_text_member(schema->json, "title");
+	rules = schema->applicators;
+	if (title == NULL && rules != NULL)
+	{
+		title = outline_title(rules->ref, known);
+		foreach_ptr(Subschema, part, rules->all_of)
+			title = title ? title : outline_title(part, known);
+		title = title ? title : outline_title(sole_branch(rules->any_of), known);
+		title = title ? title : outline_title(sole_branch(rules->one_of), known);
+	}
+	if (title != NULL)
+		*noted = title;
+	return title;
+}
+
+static void
+count_node(const JsonNode *node, Walk *walk)
+{
+	walk_step(walk, STEPS_PER_ENTRY +
+						(node->length + node->key_length) / (int) sizeof(void *));
+	for (int i = 0; i < node->count; i++)
+		count_node(&node->children[i], walk);
+}
+
+const Jsonb *
+outline_default(const List *outline, Walk *walk)
+{
+	const JsonNode *json = outline_annotation(outline, "default");
+	const Jsonb *jsonb;
+	Failure ignored;
+
+	if (json == NULL)
+		return NULL;
+	count_node(json, walk);
+	jsonb = json_node_to_jsonb(json, false, &ignored);
+	if (jsonb == NULL)
+		failure_free(&ignored);
+	return jsonb;
 }

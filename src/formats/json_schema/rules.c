@@ -336,6 +336,8 @@ compile_keywords(Compiler *compiler, Subschema *schema)
 
 		*set = value_set_from_array(enumeration);
 		schema->enumeration = set;
+		for (uint32 i = 0; i < set->count; i++)
+			schema->enumerated_types |= type_of_value(&set->values[i]);
 	}
 	schema->constant = compile_value(compiler, given[KEYWORD_CONST]);
 	if (has_any(compiler, KEYWORD_MINIMUM, KEYWORD_MULTIPLE_OF))

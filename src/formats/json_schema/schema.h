@@ -153,6 +153,7 @@ struct Subschema
 
 	int types; /* that it allows; none for the schema "false" */
 	const ValueSet *enumeration;
+	int enumerated_types;
 	const JsonbValue *constant;
 	const NumberRules *number;
 	const StringRules *string;

@@ -453,13 +453,13 @@ check_instance(Validator *validator, const Subschema *schema, const Instance *in
 	return valid;
 }
 
-bool
-json_schema_validate(const JsonSchema *schema, const Jsonb *value,
-					 ViolationHandler handler, void *argument, bool *valid,
-					 Failure *failure)
+static bool
+validate(const JsonSchema *schema, const Jsonb *value, ViolationHandler handler,
+		 void *argument, int64 *steps, bool *valid, Failure *failure)
 {
 	int64 size = VARSIZE(value);
-	Validator validator = {.ordinary_steps = size,
+	Validator validator = {.steps = *steps,
+						   .ordinary_steps = *steps + size,
 						   .max_steps = SPARE_STEPS + size * schema->subschema_count,
 						   .handler = handler,
 						   .argument = argument,
@@ -480,5 +480,21 @@ json_schema_validate(const JsonSchema *schema, const Jsonb *value,
 		matcher_free(validator.matcher);
 	if (validator.verdicts != NULL)
 		hash_destroy(validator.verdicts);
+	*steps = validator.steps;
 	return !validator.failed;
+}
+
+bool
+json_schema_validate(const JsonSchema *schema, const Jsonb *value,
+					 ViolationHandler handler, void *argument, bool *valid,
+					 Failure *failure)
+{
+	return validate(schema, value, handler, argument, &(int64){0}, valid, failure);
+}
+
+bool
+json_schema_test(const JsonSchema *schema, const Jsonb *value, int64 *steps,
+				 bool *valid, Failure *failure)
+{
+	return validate(schema, value, NULL, NULL, steps, valid, failure);
 }

@@ -26,4 +26,8 @@ extern bool json_schema_validate(const JsonSchema *schema, const Jsonb *value,
 								 ViolationHandler handler, void *argument, bool *valid,
 								 Failure *failure);
 
+/* The same without a handler, for many tests that share one limit through *steps. */
+extern bool json_schema_test(const JsonSchema *schema, const Jsonb *value, int64 *steps,
+							 bool *valid, Failure *failure);
+
 #endif
