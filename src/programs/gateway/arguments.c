@@ -21,52 +21,58 @@
  */
 #define MAX_PARSE_ALLOCATIONS 200000
 
-static _Thread_local bool parsing;
-static _Thread_local int parse_allocations;
+static _Thread_local size_t parse_allocations;
 
 static void *
-limited_malloc(size_t size)
+counted_malloc(size_t size)
 {
-	if (parsing && ++parse_allocations > MAX_PARSE_ALLOCATIONS)
-		return NULL;
+	parse_allocations++;
 	return malloc(size);
+}
+
+/* The limit ends the text, as jansson can abort the program if an allocation fails. */
+static size_t
+feed_parser(void *buffer, size_t room, void *argument)
+{
+	StringInfo body = argument;
+	size_t size = Min(room, (size_t) (body->len - body->cursor));
+
+	if (parse_allocations > MAX_PARSE_ALLOCATIONS)
+		return 0;
+	memcpy(buffer, body->data + body->cursor, size);
+	body->cursor += (int) size;
+	return size;
 }
 
 void
 arguments_init(void)
 {
 	json_object_seed(0);
-	json_set_alloc_funcs(limited_malloc, free);
+	json_set_alloc_funcs(counted_malloc, free);
 }
 
 /* NULL on failure. */
 static json_t *
 parse_body(Request *request)
 {
-	const char *text = request->body.data;
-	size_t size = request->body.len;
+	StringInfoData text = request->body;
 	size_t mark_size = strlen(BYTE_ORDER_MARK);
 	Reply *reply = &request->reply;
 	json_error_t error;
 	json_t *body;
 
-	if (size == 0)
+	if (text.len == 0)
 	{
 		reply_error(reply, ERROR_UNPROCESSABLE, "the request needs a JSON body");
 		return NULL;
 	}
-	if (strncmp(text, BYTE_ORDER_MARK, mark_size) == 0)
-	{
-		text += mark_size;
-		size -= mark_size;
-	}
+	if (strncmp(text.data, BYTE_ORDER_MARK, mark_size) == 0)
+		text.cursor = (int) mark_size;
 
-	parsing = true;
 	parse_allocations = 0;
-	body = json_loadb(text, size, JSON_ALLOW_NUL | JSON_DECODE_ANY, &error);
-	parsing = false;
-
-	if (json_is_object(body))
+	body = json_load_callback(feed_parser, &text, JSON_ALLOW_NUL | JSON_DECODE_ANY,
+							  &error);
+	if (json_is_object(body) && parse_allocations <= MAX_PARSE_ALLOCATIONS)
 		return body;
 
 	if (parse_allocations > MAX_PARSE_ALLOCATIONS)

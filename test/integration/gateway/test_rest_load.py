@@ -52,6 +52,13 @@ def test_an_oversized_body_is_refused_before_it_is_sent(gateway):
         assert read_reply(socket)[0] == 413
 
 
+def test_the_limit_on_values_can_fall_within_a_long_token(gateway):
+    bodies = (
+        b'{"references": [' + b"1," * count + b"1" * 200 + b"]}" for count in range(199_970, 200_000, 3)
+    )
+    assert {gateway.error("POST", REGISTER, body) for body in bodies} == {400, 413}
+
+
 def test_oversized_bodies_take_bounded_memory(gateway):
     before = peak_memory(gateway)
     assert gateway.error("POST", REGISTER, (b" " * MEGABYTE for _ in range(300))) == 413
