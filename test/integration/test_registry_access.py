@@ -3,7 +3,6 @@
 import contextlib
 import os
 import subprocess
-import uuid
 from pathlib import Path
 
 import psycopg
@@ -26,11 +25,8 @@ ADMIN_CALLS = [
 
 
 @pytest.fixture
-def role(db):
-    name = f"Role {uuid.uuid4().hex}"
-    db.execute(f'CREATE ROLE "{name}"')
-    yield name
-    db.execute(f'RESET ROLE; DROP OWNED BY "{name}"; DROP ROLE "{name}"')
+def role_prefix():
+    return "Needs quotes "
 
 
 @pytest.fixture

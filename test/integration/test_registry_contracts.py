@@ -6,16 +6,11 @@ import random
 import uuid
 
 import pytest
-from support.registry import Registry, record, rule
+from support.registry import record, rule
 
 V1 = record(a="int")
 V2 = record(a="int", b=("string", ""))
 BARE_RULES = {"domainRules": [{"name": "r", "type": "CEL"}]}
-
-
-@pytest.fixture
-def registry(db):
-    return Registry(db)
 
 
 def reserving(names):

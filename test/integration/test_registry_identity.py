@@ -5,18 +5,13 @@ import json
 import uuid
 
 import pytest
-from support.registry import Registry, record, ref, rule
+from support.registry import record, ref, rule
 
 V1 = record(a="int")
 V2 = record(a="int", b=("string", ""))
 V3 = record(a="long", b=("string", ""))
 ADDRESS = record("Address", city="string")
 CUSTOMER = record("Customer", address="Address")
-
-
-@pytest.fixture
-def registry(db):
-    return Registry(db)
 
 
 def md5_guid(*parts):

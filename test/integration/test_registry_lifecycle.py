@@ -3,17 +3,12 @@
 import json
 
 import pytest
-from support.registry import Registry, record, ref
+from support.registry import record, ref
 
 V1, V2, V3 = (record(a="int", **{name: ("int", 0)}) for name in "xyz")
 ADDRESS = record("Address", city="string")
 CUSTOMER = record("Customer", address="Address")
 NOT_PERMITTED = ("55000", "operation_not_permitted")
-
-
-@pytest.fixture
-def registry(db):
-    return Registry(db)
 
 
 def purge(registry, subject):

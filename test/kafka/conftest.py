@@ -6,10 +6,8 @@ from typing import NamedTuple
 import pytest
 from support.debezium import new_source
 from support.framed import Writer, record
-from support.gateway import running_gateway
 from support.kafka_broker import free_port, running_broker
 from support.kafka_connect import running_tcp_server, running_worker
-from support.registry import Registry
 
 SETTINGS = {
     "message.max.bytes": 32 << 20,
@@ -68,27 +66,9 @@ def topic(broker):
 
 
 @pytest.fixture
-def registry(db):
-    return Registry(db)
-
-
-@pytest.fixture
 def numbered(db, topic):
     """numbered(n=7) is a message of the topic's subject."""
     return Writer(db, record(n="long"), f"{topic}-value")
-
-
-@pytest.fixture
-def gateway(db):
-    with running_gateway(db.info.dbname) as running:
-        yield running
-
-
-@pytest.fixture(autouse=True)
-def no_proxy(monkeypatch):
-    """Keeps the clients that tests start from sending loopback requests to a proxy."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
 
 
 @pytest.fixture(scope="session")

@@ -1,20 +1,6 @@
 import subprocess
 
 import pytest
-from support.gateway import running_gateway
-
-
-@pytest.fixture
-def gateway(db):
-    with running_gateway(db.info.dbname) as running:
-        yield running
-
-
-@pytest.fixture(autouse=True)
-def no_proxy(monkeypatch):
-    """Keeps the clients that tests start from sending loopback requests to a proxy."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
 
 
 @pytest.fixture(scope="session")

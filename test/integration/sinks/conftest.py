@@ -2,13 +2,7 @@
 
 import pytest
 from support.framed import Writer, record
-from support.registry import Registry
 from support.sinks import Feed
-
-
-@pytest.fixture
-def registry(db):
-    return Registry(db)
 
 
 @pytest.fixture
@@ -22,10 +16,3 @@ def version(db, registry):
     """version(n="int") registers a record under t-value, however incompatible, and returns its Writer."""
     registry.set_compatibility(None, "NONE")
     return lambda **fields: Writer(db, record(**fields), "t-value")
-
-
-@pytest.fixture
-def notices(db):
-    said = []
-    db.add_notice_handler(lambda notice: said.append(notice.message_primary))
-    return said

@@ -1,5 +1,3 @@
-import uuid
-
 import pytest
 from support.release import go_back_to
 
@@ -10,21 +8,6 @@ def db(db):
     db.execute("CREATE TABLE log (n serial PRIMARY KEY, value bytea); SET TimeZone = UTC")
     db.execute("SELECT schema_registry.set_compatibility(NULL, 'NONE')")
     return db
-
-
-@pytest.fixture
-def role(db):
-    name = f"role_{uuid.uuid4().hex}"
-    db.execute(f"CREATE ROLE {name}")
-    yield name
-    db.execute(f"RESET ROLE; DROP OWNED BY {name} CASCADE; DROP ROLE {name}")
-
-
-@pytest.fixture
-def notices(db):
-    messages = []
-    db.add_notice_handler(lambda notice: messages.append(notice.message_primary))
-    return messages
 
 
 @pytest.fixture(params=["1.1", "1.0"])
