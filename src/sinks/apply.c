@@ -181,14 +181,10 @@ read_part(Batch *batch)
 	}
 }
 
-/* A connection of its own ends with the subtransaction, whatever state it is left in.
- */
 static void
 write_tried(Batch *batch)
 {
-	SPI_connect();
 	write_changes(batch->sink, batch->changes + batch->start, batch->tried);
-	SPI_finish();
 }
 
 static void

@@ -80,7 +80,8 @@ combine(const Sink *sink, const Change *earlier, const Change *later)
 
 /*
  * One Change for each key, in the order of the keys, with the effect of all the rows
- * and deletes among changes. Those stay as they are, so that a part can be tried again.
+ * and deletes among changes. Those stay as they are, so that a part can be tried again,
+ * except that each reject's is_superseded is set.
  */
 List *
 changes_fold(const Sink *sink, Change *changes, int count)
@@ -91,17 +92,28 @@ changes_fold(const Sink *sink, Change *changes, int count)
 
 	for (int i = 0; i < count; i++)
 	{
-		if (changes[i].kind != CHANGE_NONE)
+		if (changes[i].kind != CHANGE_NONE && changes[i].has_key)
 			sorted[length++] = &changes[i];
 	}
 	qsort_interruptible((void *) sorted, length, sizeof(Change *), compare_changes,
 						unconstify(Sink *, sink));
 
+	for (int i = length - 1; i >= 0; i--)
+	{
+		const Change *next = i + 1 < length ? sorted[i + 1] : NULL;
+
+		sorted[i]->is_superseded =
+			sorted[i]->kind == CHANGE_REJECT && next != NULL &&
+			(next->kind != CHANGE_REJECT || next->is_superseded) &&
+			compare_keys(sorted[i], next, sink) == 0;
+	}
 	for (int i = 0; i < length; i++)
 	{
 		Change *change = sorted[i];
 
-		if (i == 0 || compare_keys(sorted[i - 1], change, sink) != 0)
+		if (change->kind == CHANGE_REJECT)
+			continue;
+		if (folded == NIL || compare_keys(llast(folded), change, sink) != 0)
 			folded = lappend(folded, change);
 		else
 			llast(folded) =

@@ -93,6 +93,7 @@ typedef struct Change
 	bool *nulls;
 	bool *kept;   /* columns that keep the value they have; NULL if there is none */
 	bool has_key; /* values holds the key, even if the change is rejected */
+	bool is_superseded; /* of a reject: a later change of its run writes the same row */
 	const char *reason;
 } Change;
 
@@ -124,10 +125,10 @@ extern bool key_read(const Sink *sink, Change *change, Failure *failure);
 extern bool is_unavailable_value(const Value *value);
 extern bool debezium_read_operation(Value *event, ChangeKind *kind, Failure *failure);
 
-/* write.c: these need SPI, and raise what the tables raise. */
+/* write.c: raises what the tables raise. Only call it in a subtransaction. */
 extern void write_changes(Sink *sink, Change *changes, int count);
 
-/* Whether a reject of one of their keys, or with NIL of any, is not superseded. */
+/* Through SPI: whether one of their keys, or with NIL any, has an open reject. */
 extern bool has_open_reject(const Sink *sink, const List *changes);
 
 /* keys.c */

@@ -262,7 +262,7 @@ static void
 insert_rejects(Sink *sink, const List *rejects)
 {
 	static const Oid types[] = {TEXTOID,  INT4OID,  INT8OID, TIMESTAMPTZOID, BYTEAOID,
-								BYTEAOID, JSONBOID, TEXTOID, INT8OID};
+								BYTEAOID, JSONBOID, TEXTOID, INT8OID,        BOOLOID};
 	TupleDesc shape = CreateTemplateTupleDesc(lengthof(types));
 	Tuplestorestate *rows = begin_rows();
 
@@ -282,7 +282,8 @@ insert_rejects(Sink *sink, const List *rejects)
 			record_headers(record),
 			{CStringGetTextDatum(change->reason)},
 			{Int64GetDatum(change->has_key ? change_key_hash(sink, change) : 0),
-			 !change->has_key}};
+			 !change->has_key},
+			{BoolGetDatum(change->is_superseded)}};
 		Datum values[lengthof(types)];
 		bool nulls[lengthof(types)];
 
@@ -295,7 +296,7 @@ insert_rejects(Sink *sink, const List *rejects)
 	}
 	execute(
 		psprintf("INSERT INTO %s (topic, partition, \"offset\", \"timestamp\", key, "
-				 "value, headers, reason, key_hash) SELECT * FROM changes",
+				 "value, headers, reason, key_hash, superseded) SELECT * FROM changes",
 				 sink->rejects),
 		shape, rows);
 	sink->may_be_stale = sink_is_keyed(sink);
@@ -314,57 +315,55 @@ changes_of_kind(Change *changes, int count, ChangeKind kind)
 	return chosen;
 }
 
-static bool
-interrupts_folding(const Change *change)
-{
-	return change->kind == CHANGE_REJECT || change->kind == CHANGE_TRUNCATE;
-}
-
 /*
- * Rejects and truncates keep their places among the other changes. A truncate deletes,
- * so that readers neither wait for it nor see the table empty too early.
+ * How many changes can be written together. A truncate goes alone, and a change that
+ * keeps a value must find the rejects before it in their table.
  */
-static void
-write_in_order(Sink *sink, Change *changes, int count)
+static int
+run_length(const Change *changes, int count)
 {
-	for (int start = 0, end = 1; start < count; start = end++)
+	bool has_reject = false;
+
+	for (int i = 0; i < count; i++)
 	{
-		if (changes[start].kind == CHANGE_TRUNCATE)
-		{
-			SPI_execute(psprintf("DELETE FROM %s", sink->table), false, 0);
-			supersede_rejects(sink, NIL);
-		}
-		else if (changes[start].kind == CHANGE_REJECT)
-		{
-			while (end < count && changes[end].kind == CHANGE_REJECT)
-				end++;
-			insert_rejects(
-				sink, changes_of_kind(changes + start, end - start, CHANGE_REJECT));
-		}
-		else
-		{
-			while (end < count && !interrupts_folding(&changes[end]))
-				end++;
-			write_keyed(sink, changes + start, end - start);
-		}
+		if (changes[i].kind == CHANGE_TRUNCATE)
+			return Max(i, 1);
+		if (has_reject && changes[i].kind == CHANGE_ROW && changes[i].kept != NULL)
+			return i;
+		has_reject |= changes[i].kind == CHANGE_REJECT;
 	}
+	return count;
 }
 
+/* A truncate deletes, so that readers neither wait for it nor see it too early. */
+static void
+write_run(Sink *sink, Change *changes, int count)
+{
+	List *chosen;
+
+	if (changes->kind == CHANGE_TRUNCATE)
+	{
+		SPI_execute(psprintf("DELETE FROM %s", sink->table), false, 0);
+		supersede_rejects(sink, NIL);
+	}
+	else if (sink_is_keyed(sink))
+		write_keyed(sink, changes, count);
+	else if ((chosen = changes_of_kind(changes, count, CHANGE_ROW)) != NIL)
+		insert_rows(sink, chosen);
+
+	if ((chosen = changes_of_kind(changes, count, CHANGE_REJECT)) != NIL)
+		insert_rejects(sink, chosen);
+}
+
+/* A connection frees what its run has made, and ends with a failed subtransaction. */
 void
 write_changes(Sink *sink, Change *changes, int count)
 {
-	List *rows;
-	List *rejects;
-
-	if (sink_is_keyed(sink))
+	for (int start = 0, length; start < count; start += length)
 	{
-		write_in_order(sink, changes, count);
-		return;
+		length = run_length(changes + start, count - start);
+		SPI_connect();
+		write_run(sink, changes + start, length);
+		SPI_finish();
 	}
-	rows = changes_of_kind(changes, count, CHANGE_ROW);
-	rejects = changes_of_kind(changes, count, CHANGE_REJECT);
-	if (rows != NIL)
-		insert_rows(sink, rows);
-	if (rejects != NIL)
-		insert_rejects(sink, rejects);
 }

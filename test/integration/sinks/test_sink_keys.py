@@ -165,6 +165,26 @@ def test_a_later_change_ends_staleness(db, feed, version, upsert):
     assert status(db, "rejected, error") == [(1, None)]
 
 
+def test_rejects_between_rows_cost_no_statements_and_keep_their_order(db, feed, version, upsert):
+    write = version(n="int")
+    upsert()
+    feed(Record(write(n=0), b"a"))
+    db.execute(
+        """CREATE TABLE statements ();
+           CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql
+               AS 'BEGIN INSERT INTO statements DEFAULT VALUES; RETURN NULL; END';
+           CREATE TRIGGER note AFTER INSERT ON s EXECUTE FUNCTION note()"""
+    )
+    changes = ["a-", "b1", "a-", "c-", "a2", "b-", "d-", "c-", "d"]
+    values = {"-": b"bad", "": None, "1": write(n=1), "2": write(n=2)}
+    feed(*(Record(values[change[1:]], change[:1].encode()) for change in changes))
+
+    assert db.rows("SELECT key, n FROM s ORDER BY 1") == [("a", 2), ("b", 1)]
+    rejects = db.rows("SELECT key, superseded FROM s_rejects ORDER BY id")
+    assert rejects == [(b"a", True), (b"a", True), (b"c", False), (b"b", False), (b"d", True), (b"c", False)]
+    assert db.value("SELECT count(*) FROM statements") == 1
+
+
 def test_replay_leaves_what_it_cannot_order(db, registry, feed, version, upsert):
     message = version(n="int")
     key = Writer(db, record("Key", id="int"), "t-key")
