@@ -288,8 +288,13 @@ read_change(const Sink *sink, Change *change, Failure *failure)
 	const Layout *layout = NULL;
 	RowVerdict verdict;
 
+	MemoryContextReset(sink->scratch);
 	if (sink->key_reader != NULL)
 		change->has_key = key_read(sink, change, &key_failure);
+	if (unlikely(change->record.header_count == HEADERS_LOST))
+		return fail_lost_headers(failure);
+	if (sink->mode == SINK_LOG)
+		return true;
 
 	if (change->record.value.bytes.data != NULL)
 	{
@@ -354,10 +359,6 @@ change_read(const Sink *sink, Change *change)
 	for (int i = 0; i < count; i++)
 		set_value(change, i,
 				  record_column(sink, &change->record, sink->columns[i].source));
-	if (sink->mode == SINK_LOG)
-		return;
-
-	MemoryContextReset(sink->scratch);
 	if (read_change(sink, change, &failure))
 		return;
 	if (change->kind != CHANGE_HALT)

@@ -7,7 +7,6 @@
 #include "common/int.h"
 #include "libpq/pqformat.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
 #include "utils/timestamp.h"
 
 #include "output/value.h"
@@ -15,6 +14,10 @@
 
 #define UNIX_EPOCH_MICROSECONDS                                                        \
 	((int64) (UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY)
+
+/* librdkafka reads no more, and this much fits into jsonb even as hex. */
+#define MAX_HEADERS 100000
+#define MAX_HEADER_MB 100
 
 static const NullableDatum null_datum = {.isnull = true};
 
@@ -73,6 +76,9 @@ records_next(StringInfo batch, Record *out)
 			out->value.schema_header = value;
 	}
 	out->headers.length = (int) (batch->data + batch->cursor - out->headers.data);
+	if (out->header_count > MAX_HEADERS ||
+		out->headers.length > MAX_HEADER_MB * 1024 * 1024)
+		out->header_count = HEADERS_LOST;
 	return true;
 }
 
@@ -134,56 +140,55 @@ record_timestamp(const Record *record)
 }
 
 /* Text stays text, unless it could be taken for the hex that other bytes become. */
-static JsonbValue
+static Value
 spell_bytes(Bytes bytes)
 {
-	JsonbValue string = {.type = jbvString};
-	char *hex;
+	bool is_text;
 
 	if (bytes.data == NULL)
-		return (JsonbValue){.type = jbvNull};
-	if (text_is_clean(bytes.data, bytes.length) &&
-		!bytes_are((Bytes){bytes.data, Min(bytes.length, 2)}, "\\x"))
-	{
-		string.val.string.val = unconstify(char *, bytes.data);
-		string.val.string.len = bytes.length;
-		return string;
-	}
-	hex = palloc(2 + 2 * (Size) bytes.length);
-	hex[0] = '\\';
-	hex[1] = 'x';
-	string.val.string.val = hex;
-	string.val.string.len = 2 + (int) hex_encode(bytes.data, bytes.length, hex + 2);
-	return string;
-}
-
-static void
-push_member(JsonbParseState **state, const char *name, Bytes bytes)
-{
-	JsonbValue key = spell_bytes((Bytes){name, (int) strlen(name)});
-	JsonbValue value = spell_bytes(bytes);
-
-	pushJsonbValue(state, WJB_KEY, &key);
-	pushJsonbValue(state, WJB_VALUE, &value);
+		return (Value){.kind = VALUE_NULL};
+	is_text = text_is_clean(bytes.data, bytes.length) &&
+			  !bytes_are((Bytes){bytes.data, Min(bytes.length, 2)}, "\\x");
+	return (Value){.kind = is_text ? VALUE_STRING : VALUE_BYTES,
+				   .bytes = bytes.data,
+				   .length = bytes.length};
 }
 
 NullableDatum
 record_headers(const Record *record)
 {
+	static const Value name = {.kind = VALUE_STRING, .bytes = "name", .length = 4};
+	static const Value value = {.kind = VALUE_STRING, .bytes = "value", .length = 5};
 	StringInfoData headers = open_bytes(record->headers);
-	JsonbParseState *state = NULL;
+	Value list = {.kind = VALUE_ARRAY, .length = record->header_count};
+	Value *members;
+	Failure failure;
+	Jsonb *result;
 
 	if (record->header_count <= 0)
 		return null_datum;
-	pushJsonbValue(&state, WJB_BEGIN_ARRAY, NULL);
-	for (int i = 0; i < record->header_count; i++)
+	list.items = palloc(sizeof(Value) * list.length * (1 + 4));
+	members = list.items + list.length;
+	for (uint32 i = 0; i < list.length; i++)
 	{
-		CHECK_FOR_INTERRUPTS();
-		pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
-		push_member(&state, "name", read_bytes(&headers));
-		push_member(&state, "value", read_bytes(&headers));
-		pushJsonbValue(&state, WJB_END_OBJECT, NULL);
+		list.items[i] = (Value){.kind = VALUE_MAP, .items = members, .length = 4};
+		*members++ = name;
+		*members++ = spell_bytes(read_bytes(&headers));
+		*members++ = value;
+		*members++ = spell_bytes(read_bytes(&headers));
 	}
-	return (NullableDatum){.value = JsonbPGetDatum(JsonbValueToJsonb(
-							   pushJsonbValue(&state, WJB_END_ARRAY, NULL)))};
+	result = value_to_jsonb(&list, &failure);
+	if (result == NULL)
+		failure_raise(&failure);
+	pfree(list.items);
+	return (NullableDatum){JsonbPGetDatum(result)};
+}
+
+bool
+fail_lost_headers(Failure *failure)
+{
+	fail(failure, ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+		 "record has headers that are malformed, or more than %d or %d MB of them",
+		 MAX_HEADERS, MAX_HEADER_MB);
+	return failure_hint(failure, "A reject lacks them, and is replayed without them.");
 }

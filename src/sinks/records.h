@@ -7,11 +7,16 @@
  *
  *		int32 partition, int64 offset, int64 milliseconds since 1970 or -1,
  *		key, value, int32 count of headers, and a name and a value for each
+ *
+ * The count is -1 if the program could not read the headers.
  */
 #ifndef SINKS_RECORDS_H
 #define SINKS_RECORDS_H
 
 #include "framing/message.h"
+
+/* In place of a count: they were unreadable, or are too many or too large to keep. */
+#define HEADERS_LOST (-1)
 
 typedef struct Bytes
 {
@@ -56,5 +61,8 @@ extern NullableDatum record_timestamp(const Record *record);
 
 /* A jsonb array of {"name", "value"}; NULL if there are none. */
 extern NullableDatum record_headers(const Record *record);
+
+/* Says why a record with HEADERS_LOST is refused. Returns false. */
+extern bool fail_lost_headers(Failure *failure);
 
 #endif

@@ -14,6 +14,9 @@
 /* With the rest of its batch, a record must fit into a value of 1 GB. */
 #define MAX_RECORD_BYTES ((size_t) 1000 * 1000 * 1000)
 
+/* In place of their count, so that the database refuses the record. */
+#define HEADERS_LOST (-1)
+
 Partition *
 partitions_add(Partitions *all, const char *topic, int32 number, int64 stored)
 {
@@ -103,13 +106,15 @@ partition_hold(Partitions *all, Partition *partition, const rd_kafka_message_t *
 	StringInfo buffer = &partition->records;
 	size_t size = 4 * sizeof(int32) + 2 * sizeof(int64) + record->key_len + record->len;
 	rd_kafka_headers_t *headers;
+	rd_kafka_resp_err_t error = rd_kafka_message_headers(record, &headers);
+	bool headers_lost = error && error != RD_KAFKA_RESP_ERR__NOENT;
 	size_t header_count = 0;
 	const char *name;
 	const void *value;
 	size_t length;
 	char *out;
 
-	if (!rd_kafka_message_headers(record, &headers))
+	if (!error)
 		for (; !rd_kafka_header_get_all(headers, header_count, &name, &value, &length);
 			 header_count++)
 			size += 2 * sizeof(int32) + strlen(name) + length;
@@ -125,7 +130,7 @@ partition_hold(Partitions *all, Partition *partition, const rd_kafka_message_t *
 	out = put_int64(out, rd_kafka_message_timestamp(record, NULL));
 	out = put_bytes(out, record->key, record->key_len);
 	out = put_bytes(out, record->payload, record->len);
-	out = put_int32(out, (int32) header_count);
+	out = put_int32(out, headers_lost ? HEADERS_LOST : (int32) header_count);
 	for (size_t i = 0; i < header_count; i++)
 	{
 		rd_kafka_header_get_all(headers, i, &name, &value, &length);

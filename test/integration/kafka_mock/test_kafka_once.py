@@ -48,6 +48,17 @@ def test_every_part_of_a_record_arrives(db, kafka, arguments):
     assert status(db, "partition, next_offset, lag, state") == [(0, 0, 0, "running"), (1, 3, 0, "running")]
 
 
+def test_headers_that_cannot_be_read_make_a_reject(db, kafka, arguments):
+    for count in 100_000, 100_001:
+        kafka.produce("t", [b"%d" % count], headers=[("", b"")] * count)
+    create_sink(db)
+
+    catch_up(*arguments)
+
+    assert db.rows("SELECT value, jsonb_array_length(headers) FROM s") == [(b"100000", 100_000)]
+    assert db.rows("SELECT value, reason ~ 'headers' FROM s_rejects") == [(b"100001", True)]
+
+
 def test_programs_that_race_write_each_record_once(db, kafka, arguments):
     kafka.create_topic("t", 3)
     for partition in range(3):
