@@ -73,7 +73,7 @@ populate(FunctionCallInfo fcinfo, const PopulateSite *site, Message message,
 	schema = message_decode(&message, reader_id, CACHE_NATIVE_PLAN, NULL, &tape, &value,
 							failure);
 	return schema != NULL &&
-		   message_finish(schema, value_to_datum(&value, site->target, row, failure),
+		   message_finish(schema, value_to_datum(&value, site->target, 0, row, failure),
 						  failure);
 }
 

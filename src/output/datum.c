@@ -9,11 +9,19 @@
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/array.h"
+#include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "output/datum_target.h"
+#include "output/jsonb.h"
+
+/*
+ * A kind that never leaves this file: bytes and length are a container within jsonb.
+ * As a VALUE_JSONB it would be a copy, which each level of a row would hold again.
+ */
+#define VALUE_INNER_JSONB (VALUE_ABSENT + 1)
 
 /*
  * An array under construction. accumArrayResult() would keep each element apart until
@@ -22,6 +30,7 @@
 typedef struct ArrayFill
 {
 	DatumTarget *target;
+	Size held;              /* by the rows and arrays around it */
 	StringInfoData data;    /* the elements as an array stores them */
 	StringInfoData present; /* its null bitmap */
 	int count;
@@ -77,6 +86,52 @@ datum_target_refuse_rounding(DatumTarget *target)
 						target->type == INT4OID || target->type == INT8OID;
 }
 
+MemoryContext
+datum_begin_scratch(void)
+{
+	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "conversion",
+												  ALLOCSET_DEFAULT_SIZES);
+
+	MemoryContextSwitchTo(scratch);
+	return scratch;
+}
+
+bool
+datum_end_scratch(MemoryContext scratch, bool converted, const DatumTarget *target,
+				  Datum *out)
+{
+	MemoryContextSwitchTo(MemoryContextGetParent(scratch));
+	if (!converted)
+		return false;
+	if (out != NULL)
+		*out = datumCopy(*out, target->by_value, target->length);
+	MemoryContextDelete(scratch);
+	return true;
+}
+
+/* JsonbValueToJsonb() would take over a kilobyte for each. */
+static Jsonb *
+number_to_jsonb(Numeric number)
+{
+	Size length = VARSIZE_ANY(number);
+	Size size = offsetof(Jsonb, root.children) + sizeof(JEntry) + length;
+	Jsonb *jsonb = palloc(size);
+
+	SET_VARSIZE(jsonb, size);
+	jsonb->root.header = JB_FARRAY | JB_FSCALAR | 1;
+	jsonb->root.children[0] = jsonb_entry(0, JENTRY_ISNUMERIC, length, length);
+	memcpy(&jsonb->root.children[1], number, length);
+	return jsonb;
+}
+
+static Value
+copy_inner_jsonb(const Value *inner)
+{
+	return (Value){
+		.kind = VALUE_JSONB,
+		.jsonb = (Jsonb *) cstring_to_text_with_len(inner->bytes, (int) inner->length)};
+}
+
 static Value
 value_from_jsonb(JsonbValue *item)
 {
@@ -90,13 +145,18 @@ value_from_jsonb(JsonbValue *item)
 			return (Value){.kind = VALUE_STRING,
 						   .bytes = item->val.string.val,
 						   .length = (uint32) item->val.string.len};
+		case jbvNumeric:
+			return (Value){.kind = VALUE_JSONB,
+						   .jsonb = number_to_jsonb(item->val.numeric)};
 		default:
-			return (Value){.kind = VALUE_JSONB, .jsonb = JsonbValueToJsonb(item)};
+			return (Value){.kind = VALUE_INNER_JSONB,
+						   .bytes = (const char *) item->val.binary.data,
+						   .length = (uint32) item->val.binary.len};
 	}
 }
 
 /*
- * Opens the outermost level of a VALUE_JSONB, so that one walk serves every format.
+ * Opens the outermost level of jsonb, so that one walk serves every format.
  * Any other value is returned as it is.
  */
 static Value
@@ -108,9 +168,12 @@ unpack(const Value *value)
 	JsonbValue item;
 	Value list = {0};
 
-	if (value->kind != VALUE_JSONB)
+	if (value->kind == VALUE_JSONB)
+		root = unconstify(JsonbContainer *, &value->jsonb->root);
+	else if (value->kind == VALUE_INNER_JSONB)
+		root = (JsonbContainer *) value->bytes;
+	else
 		return *value;
-	root = unconstify(JsonbContainer *, &value->jsonb->root);
 	if (JsonbExtractScalar(root, &item))
 		return value_from_jsonb(&item);
 
@@ -132,6 +195,14 @@ bool
 value_as_object(const Value *value, Value *object, Failure *failure)
 {
 	*object = unpack(value);
+	if (value->kind == VALUE_JSONB && object->kind == VALUE_MAP)
+	{
+		for (uint32 i = 1; i < object->length; i += 2)
+		{
+			if (object->items[i].kind == VALUE_INNER_JSONB)
+				object->items[i] = copy_inner_jsonb(&object->items[i]);
+		}
+	}
 	if (likely(object->kind == VALUE_RECORD || object->kind == VALUE_SPARSE_RECORD ||
 			   object->kind == VALUE_MAP))
 		return true;
@@ -179,35 +250,53 @@ datum_find_field(const Value *object, DatumColumn *column)
 			   : &object->record->fields[slot];
 }
 
-/*
- * Adds a datum to the size of its row. A short message can repeat a long
- * symbol or default, so its own size does not bound that.
- */
-static inline bool
-count_size(Size *size, const DatumTarget *target, NullableDatum datum, Failure *failure)
+void
+value_map_to_record(Value *map, const RecordShape *shape)
+{
+	RecordValue *record = palloc(sizeof(RecordValue) + sizeof(Value) * shape->count);
+
+	record->shape = shape;
+	for (int slot = 0; slot < shape->count; slot++)
+		record->fields[slot] = (Value){.kind = VALUE_ABSENT};
+	for (const Value *key = map->items; key < map->items + map->length; key += 2)
+	{
+		int slot = record_shape_find(shape, key->bytes, key->length);
+
+		CHECK_FOR_INTERRUPTS();
+		if (slot >= 0)
+			record->fields[slot] = key[1];
+	}
+	*map = (Value){.kind = VALUE_SPARSE_RECORD, .record = record};
+}
+
+bool
+datum_count_size(Size *held, const DatumTarget *target, NullableDatum datum,
+				 Failure *failure)
 {
 	if (!datum.isnull && target->length == -1)
-		*size += datumGetSize(datum.value, false, -1);
+		*held += datumGetSize(datum.value, false, -1);
 	else
-		*size += Max(target->length, (int) sizeof(int32));
-	return likely(*size <= MAX_RESULT_BYTES) || fail_too_large(failure);
+		*held += Max(target->length, (int) sizeof(int32));
+	return likely(*held <= MAX_RESULT_BYTES) || fail_too_large(failure);
 }
 
 /* With has_base, a column whose field is missing keeps what values and nulls hold. */
 static bool
-value_to_columns(const Value *value, DatumColumn *columns, int count, bool has_base,
+value_to_columns(const Value *value, const RowLayout *row, Size held, bool has_base,
 				 Datum *values, bool *nulls, Failure *failure)
 {
+	int count = row->descriptor->natts;
 	Value object;
-	Size size = 0;
 
 	check_stack_depth();
 	if (!value_as_object(value, &object, failure))
 		return false;
+	if (object.kind == VALUE_MAP && row->shape != NULL)
+		value_map_to_record(&object, row->shape);
 
 	for (int i = 0; i < count; i++)
 	{
-		DatumColumn *column = &columns[i];
+		DatumColumn *column = &row->columns[i];
 		NullableDatum datum = {.isnull = true};
 		const Value *field;
 
@@ -221,9 +310,9 @@ value_to_columns(const Value *value, DatumColumn *columns, int count, bool has_b
 				datum = (NullableDatum){.value = values[i], .isnull = nulls[i]};
 
 			/* A missing field is converted too, as a domain may refuse NULL. */
-			if (!value_to_datum(field ? field : &null_value, column->target, &datum,
-								failure) ||
-				!count_size(&size, column->target, datum, failure))
+			if (!value_to_datum(field ? field : &null_value, column->target, held,
+								&datum, failure) ||
+				!datum_count_size(&held, column->target, datum, failure))
 				return failure_in_field(failure, column->field, column->field_length);
 		}
 		values[i] = datum.value;
@@ -238,6 +327,8 @@ update_layout(RowLayout *row, Oid type, int32 typmod)
 {
 	uint64 identifier = assign_record_type_identifier(type, typmod);
 	MemoryContext caller;
+	const char **names;
+	int count;
 
 	if (identifier == row->identifier)
 		return;
@@ -246,27 +337,37 @@ update_layout(RowLayout *row, Oid type, int32 typmod)
 	MemoryContextReset(row->context);
 	caller = MemoryContextSwitchTo(row->context);
 	row->descriptor = lookup_rowtype_tupdesc_copy(type, typmod);
-	row->columns = palloc0(sizeof(DatumColumn) * row->descriptor->natts);
-	for (int i = 0; i < row->descriptor->natts; i++)
+	count = row->descriptor->natts;
+	row->columns = palloc0(sizeof(DatumColumn) * count);
+	names = (const char **) palloc(sizeof(char *) * count);
+	for (int i = 0; i < count; i++)
 	{
 		Form_pg_attribute attribute = TupleDescAttr(row->descriptor, i);
 
+		names[i] = NameStr(attribute->attname);
 		if (!attribute->attisdropped)
-			row->columns[i] = datum_column_make(
-				NameStr(attribute->attname), attribute->atttypid, attribute->atttypmod);
+			row->columns[i] =
+				datum_column_make(names[i], attribute->atttypid, attribute->atttypmod);
 	}
+	row->shape = count > FEW_COLUMNS
+					 ? record_shape_make(names, count, palloc(sizeof(int) * count))
+					 : NULL;
 	MemoryContextSwitchTo(caller);
 	row->identifier = identifier;
 }
 
+/* A row within a result frees its columns, or each level would keep a copy of them. */
 static bool
-as_composite(const Value *value, DatumTarget *target, NullableDatum *out,
+as_composite(const Value *value, DatumTarget *target, Size held, NullableDatum *out,
 			 Failure *failure)
 {
+	MemoryContext caller = CurrentMemoryContext;
+	MemoryContext scratch = held > 0 ? datum_begin_scratch() : NULL;
 	RowLayout *row = target->row;
 	HeapTupleData base = {0};
 	Datum *values;
 	bool *nulls;
+	bool fits;
 	int count;
 
 	if (!out->isnull)
@@ -284,10 +385,14 @@ as_composite(const Value *value, DatumTarget *target, NullableDatum *out,
 	nulls = palloc(sizeof(bool) * count);
 	if (!out->isnull)
 		heap_deform_tuple(&base, row->descriptor, values, nulls);
-	if (!value_to_columns(value, row->columns, count, !out->isnull, values, nulls,
-						  failure))
+	fits = value_to_columns(value, row, held + SizeofHeapTupleHeader, !out->isnull,
+							values, nulls, failure);
+	MemoryContextSwitchTo(caller);
+	if (!fits)
 		return false;
 	out->value = HeapTupleGetDatum(heap_form_tuple(row->descriptor, values, nulls));
+	if (scratch != NULL)
+		MemoryContextDelete(scratch);
 	return true;
 }
 
@@ -303,7 +408,7 @@ store_element(ArrayFill *fill, Datum value, Failure *failure)
 		value = PointerGetDatum(PG_DETOAST_DATUM(value));
 	size = att_addlength_datum((Size) 0, element->length, value);
 	padded = att_align_nominal(size, element->alignment);
-	if (unlikely(fill->data.len + padded > MAX_RESULT_BYTES))
+	if (unlikely(fill->held + fill->data.len + padded > MAX_RESULT_BYTES))
 		return fail_too_large(failure);
 
 	enlargeStringInfo(&fill->data, (int) padded);
@@ -324,8 +429,9 @@ add_element(ArrayFill *fill, const Value *value, Failure *failure)
 	DatumTarget *element = fill->target->element;
 	MemoryContext caller = MemoryContextSwitchTo(fill->scratch);
 	NullableDatum datum = {.isnull = true};
-	bool fits = value_to_datum(value, element, &datum, failure) &&
-				(datum.isnull || store_element(fill, datum.value, failure));
+	bool fits =
+		value_to_datum(value, element, fill->held + fill->data.len, &datum, failure) &&
+		(datum.isnull || store_element(fill, datum.value, failure));
 
 	MemoryContextSwitchTo(caller);
 	if (!fits)
@@ -395,9 +501,10 @@ finish_array(ArrayFill *fill)
 }
 
 static bool
-as_array(const Value *list, DatumTarget *target, Datum *out, Failure *failure)
+as_array(const Value *list, DatumTarget *target, Size held, Datum *out,
+		 Failure *failure)
 {
-	ArrayFill fill = {.target = target};
+	ArrayFill fill = {.target = target, .held = held};
 
 	if (list->kind != VALUE_ARRAY)
 	{
@@ -439,21 +546,24 @@ as_literal(const Value *string, DatumTarget *target, Datum *out, Failure *failur
 
 /* A composite or an array, from a value that is not null. */
 static bool
-as_container(const Value *value, DatumTarget *target, NullableDatum *out,
+as_container(const Value *value, DatumTarget *target, Size held, NullableDatum *out,
 			 Failure *failure)
 {
-	Value content = *value;
+	Value content = unpack(value);
 
-	if (value->kind == VALUE_JSON_TEXT)
+	if (content.kind == VALUE_JSON_TEXT)
 	{
+		MemoryContext scratch = datum_begin_scratch();
 		Datum parsed;
+		bool fits =
+			datum_from_scalar(value, datum_target_make(JSONBOID, -1), &parsed,
+							  failure) &&
+			as_container(&(Value){.kind = VALUE_JSONB, .jsonb = DatumGetJsonbP(parsed)},
+						 target, held, out, failure);
 
-		if (!datum_from_scalar(value, datum_target_make(JSONBOID, -1), &parsed,
-							   failure))
-			return false;
-		content = (Value){.kind = VALUE_JSONB, .jsonb = DatumGetJsonbP(parsed)};
+		return datum_end_scratch(scratch, fits, target,
+								 out->isnull ? NULL : &out->value);
 	}
-	content = unpack(&content);
 	if (content.kind == VALUE_NULL)
 	{
 		out->isnull = true;
@@ -467,23 +577,30 @@ as_container(const Value *value, DatumTarget *target, NullableDatum *out,
 		if (!as_literal(&content, target, &out->value, failure))
 			return false;
 	}
-	else if (target->row != NULL ? !as_composite(&content, target, out, failure)
-								 : !as_array(&content, target, &out->value, failure))
+	else if (target->row != NULL
+				 ? !as_composite(&content, target, held, out, failure)
+				 : !as_array(&content, target, held, &out->value, failure))
 		return false;
 	out->isnull = false;
 	return true;
 }
 
 bool
-value_to_datum(const Value *value, DatumTarget *target, NullableDatum *out,
+value_to_datum(const Value *value, DatumTarget *target, Size held, NullableDatum *out,
 			   Failure *failure)
 {
 	if (value_is_null(value))
 		*out = (NullableDatum){.isnull = true};
 	else if (target->row != NULL || target->element != NULL)
 	{
-		if (!as_container(value, target, out, failure))
+		if (!as_container(value, target, held, out, failure))
 			return false;
+	}
+	else if (unlikely(value->kind == VALUE_INNER_JSONB))
+	{
+		Value copy = copy_inner_jsonb(value);
+
+		return value_to_datum(&copy, target, held, out, failure);
 	}
 	else
 	{

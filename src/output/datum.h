@@ -65,11 +65,25 @@ extern bool value_as_object(const Value *value, Value *object, Failure *failure)
 /* The field of such an object that fills a column, or NULL. */
 extern const Value *datum_find_field(const Value *object, DatumColumn *column);
 
+/* Past this many columns, it pays to go through a map once and not once for each. */
+#define FEW_COLUMNS 24
+
+/* Makes a map a record of those of its members that the shape names. */
+extern void value_map_to_record(Value *map, const RecordShape *shape);
+
 /*
  * out starts as the base value, which gives a composite the columns that value
  * lacks. The result is in the current memory context, and does not point into value.
+ * It shares the limit on a result with the held bytes that the caller has converted.
  */
-extern bool value_to_datum(const Value *value, DatumTarget *target, NullableDatum *out,
-						   Failure *failure);
+extern bool value_to_datum(const Value *value, DatumTarget *target, Size held,
+						   NullableDatum *out, Failure *failure);
+
+/*
+ * Adds a datum to those bytes. A short message can repeat a long symbol or default, so
+ * its own size does not bound them.
+ */
+extern bool datum_count_size(Size *held, const DatumTarget *target, NullableDatum datum,
+							 Failure *failure);
 
 #endif

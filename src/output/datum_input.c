@@ -23,6 +23,9 @@
 
 #include "output/datum_target.h"
 
+/* Reading longer text can leave much behind, which a row's columns would add up. */
+#define SHORT_TEXT_BYTES 256
+
 /* The settings that change how text is read. */
 typedef struct InputSettings
 {
@@ -190,26 +193,39 @@ respell(char *string, Oid type)
 	return strcmp(string, "NEGATIVE_INFINITY") == 0 ? pstrdup("-Infinity") : string;
 }
 
-/* Gives the input function the value as ->> would show it. */
-bool
-datum_from_text(const Value *value, DatumTarget *target, Datum *out, Failure *failure)
+/* The value as ->> would show it, or NULL. Each step frees the one before. */
+static char *
+show(const Value *value, Failure *failure)
+{
+	Value container = {.kind = VALUE_JSONB};
+	text *shown;
+	char *string;
+
+	if (value->kind == VALUE_STRING || value->kind == VALUE_JSON_TEXT)
+		return pnstrdup(value->bytes, value->length);
+	if (value->kind >= VALUE_ARRAY &&
+		(container.jsonb = value_to_jsonb(value, failure)) == NULL)
+		return NULL;
+	shown = value_to_text(container.jsonb != NULL ? &container : value, failure);
+	if (shown == NULL)
+		return NULL;
+	if (container.jsonb != NULL)
+		pfree(unconstify(Jsonb *, container.jsonb));
+	string = text_to_cstring(shown);
+	pfree(shown);
+	return string;
+}
+
+static bool
+read_shown(const Value *value, DatumTarget *target, Datum *out, Failure *failure)
 {
 	static InputSettings fixed = {NULL, DATEORDER_MDY, INTSTYLE_POSTGRES, true};
 	InputSettings session;
-	char *volatile string;
+	char *volatile string = show(value, failure);
 	volatile int sqlstate = 0;
 
-	if (value->kind == VALUE_STRING || value->kind == VALUE_JSON_TEXT)
-		string = pnstrdup(value->bytes, value->length);
-	else
-	{
-		text *shown = value_to_text(value, failure);
-
-		if (shown == NULL)
-			return false;
-		string = text_to_cstring(shown);
-	}
-
+	if (string == NULL)
+		return false;
 	if (target->reads_times && text_names_the_present(string))
 	{
 		fail_misfit(failure, ERRCODE_INVALID_DATETIME_FORMAT, target);
@@ -231,6 +247,30 @@ datum_from_text(const Value *value, DatumTarget *target, Datum *out, Failure *fa
 	}
 	PG_END_TRY();
 	return sqlstate == 0 || fail_misfit(failure, sqlstate, target);
+}
+
+static bool
+may_be_long(const Value *value)
+{
+	if (value->kind == VALUE_STRING || value->kind == VALUE_BYTES ||
+		value->kind == VALUE_JSON_TEXT)
+		return value->length > SHORT_TEXT_BYTES;
+	if (value->kind == VALUE_JSONB)
+		return VARSIZE(value->jsonb) > SHORT_TEXT_BYTES;
+	return value->kind >= VALUE_ARRAY;
+}
+
+/* Gives the input function the value as ->> would show it. */
+bool
+datum_from_text(const Value *value, DatumTarget *target, Datum *out, Failure *failure)
+{
+	MemoryContext scratch;
+
+	if (!may_be_long(value))
+		return read_shown(value, target, out, failure);
+	scratch = datum_begin_scratch();
+	return datum_end_scratch(scratch, read_shown(value, target, out, failure), target,
+							 out);
 }
 
 /* domain_check() has no form that does not raise before PostgreSQL 17. */

@@ -314,6 +314,8 @@ as_json(const Value *value, DatumTarget *target, Datum *out, Failure *failure)
 	*out = target->type == JSONBOID
 			   ? JsonbPGetDatum(jsonb)
 			   : PointerGetDatum(jsonb_to_json_text(jsonb, failure));
+	if (value->kind != VALUE_JSONB && target->type != JSONBOID)
+		pfree(jsonb);
 	return DatumGetPointer(*out) != NULL;
 }
 

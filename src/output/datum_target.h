@@ -17,6 +17,7 @@ typedef struct RowLayout
 	uint64 identifier;     /* the type cache's, for descriptor */
 	TupleDesc descriptor;
 	DatumColumn *columns;
+	const RecordShape *shape; /* of their names; NULL if they are few */
 } RowLayout;
 
 struct DatumTarget
@@ -43,6 +44,15 @@ struct DatumTarget
 	DatumTarget *element; /* of an array, else NULL */
 	RowLayout *row;       /* of a composite, else NULL */
 };
+
+/* datum.c */
+
+/* Switches to a new context for what a conversion leaves behind, a failure included. */
+extern MemoryContext datum_begin_scratch(void);
+
+/* Switches back. After a success, copies any out to there and deletes the context. */
+extern bool datum_end_scratch(MemoryContext scratch, bool converted,
+							  const DatumTarget *target, Datum *out);
 
 /* datum_scalar.c: value is not null. */
 extern bool datum_from_scalar(const Value *value, DatumTarget *target, Datum *out,

@@ -56,7 +56,6 @@ typedef struct CacheEntry
 	CacheKey key;
 	dlist_node link; /* in recently_used or in retired */
 	MemoryContext context;
-	Size size;
 	int64 pins;
 	Failure *failure; /* or NULL */
 	Moment loaded;
@@ -123,7 +122,7 @@ static void
 retire(CacheEntry *entry)
 {
 	slots_delete(slots, entry->key);
-	total_size -= entry->size;
+	total_size -= entry->public.size;
 	dlist_delete(&entry->link);
 	dlist_push_head(&retired, &entry->link);
 	entry->is_retired = true;
@@ -229,9 +228,9 @@ cache_init(void)
 static void
 account_for(CacheEntry *entry)
 {
-	total_size -= entry->size;
-	entry->size = MemoryContextMemAllocated(entry->context, true);
-	total_size += entry->size;
+	total_size -= entry->public.size;
+	entry->public.size = MemoryContextMemAllocated(entry->context, true);
+	total_size += entry->public.size;
 
 	while (total_size > (Size) size_limit_kb * 1024)
 	{
@@ -378,7 +377,9 @@ load_entry(CacheKey key, const ViewType *view)
 	}
 	MemoryContextSetParent(context, cache_context);
 	dlist_push_head(entry->is_retired ? &retired : &recently_used, &entry->link);
-	if (!entry->is_retired)
+	if (entry->is_retired)
+		entry->public.size = MemoryContextMemAllocated(context, true);
+	else
 		account_for(entry);
 	return entry;
 }

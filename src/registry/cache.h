@@ -17,6 +17,7 @@ typedef struct CachedSchema
 	const Format *format;
 	void *schema; /* only if acquired for CACHE_SCHEMA_ONLY */
 	void *plan;   /* only if not */
+	Size size;    /* of the memory that it holds */
 } CachedSchema;
 
 typedef enum CacheUse

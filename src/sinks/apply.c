@@ -168,7 +168,7 @@ read_part(Batch *batch)
 	Record record;
 
 	while (batch->count < PART_CHANGES &&
-		   MemoryContextMemAllocated(batch->part_memory, false) <
+		   MemoryContextMemAllocated(batch->part_memory, true) <
 			   PART_BYTES(batch->sink) &&
 		   records_next(&batch->records, &record))
 	{
@@ -302,6 +302,7 @@ apply_batch(Batch *batch)
 			reject(batch, batch->reading, error);
 			batch->reading = NULL;
 		}
+		MemoryContextReset(batch->sink->scratch);
 		write_part(batch);
 	}
 	MemoryContextDelete(batch->part_memory);

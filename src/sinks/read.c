@@ -21,8 +21,7 @@ typedef struct Layout
 {
 	int32 schema_id;
 	RowReader *reader;
-	int *fields;    /* by column: its number in the reader, or -1 */
-	bool *is_bytes; /* by column: an Avro string goes there as its bytes */
+	int *fields; /* by column: its number in the reader, or -1 */
 } Layout;
 
 static Layout *
@@ -36,7 +35,6 @@ layout_make(const Sink *sink, int32 schema_id, const JsonNode *node)
 	layout->schema_id = schema_id;
 	layout->reader = row_reader_make(reading_from_jsonb(DatumGetJsonbP(reading)));
 	layout->fields = palloc(sizeof(int) * sink->column_count);
-	layout->is_bytes = palloc0(sink->column_count);
 	for (int i = 0; i < sink->column_count; i++)
 		layout->fields[i] = -1;
 
@@ -55,9 +53,9 @@ layout_make(const Sink *sink, int32 schema_id, const JsonNode *node)
 			json_text_member(json_text_member(sink->plan, "column_types"),
 							 plan_string(field, "origin")) == NULL)
 			row_refuse_rounding(layout->reader, layout->fields[at]);
-		layout->is_bytes[at] = sink->columns[at].type == BYTEAOID &&
-							   plan_flag(node, "is_avro") &&
-							   strcmp(plan_string(field, "type"), "text") == 0;
+		if (sink->columns[at].type == BYTEAOID && plan_flag(node, "is_avro") &&
+			strcmp(plan_string(field, "type"), "text") == 0)
+			row_take_strings_as_bytes(layout->reader, layout->fields[at]);
 	}
 	return layout;
 }
@@ -140,9 +138,6 @@ convert_field(const Sink *sink, const Layout *layout, int at, const Value *value
 		out->value = ExecEvalExpr(column->fallback, sink->expressions, &out->isnull);
 	else if (layout->fields[at] < 0)
 		out->isnull = true;
-	else if (layout->is_bytes[at] && value != NULL && value->kind == VALUE_STRING)
-		*out = (NullableDatum){PointerGetDatum(
-			cstring_to_text_with_len(value->bytes, (int) value->length))};
 	else
 		return row_take(layout->reader, layout->fields[at], out, failure);
 	return true;

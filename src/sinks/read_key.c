@@ -83,6 +83,7 @@ static bool
 convert_key(const Sink *sink, const Value *key, Change *change, Failure *failure)
 {
 	KeyReader *reader = sink->key_reader;
+	Size held = 0;
 	Value object;
 
 	if (!reader->is_whole &&
@@ -102,7 +103,8 @@ convert_key(const Sink *sink, const Value *key, Change *change, Failure *failure
 
 		if (value == NULL)
 			return fail_other_fields(failure);
-		if (!value_to_datum(value, column->target, &datum, failure))
+		if (!value_to_datum(value, column->target, held, &datum, failure) ||
+			!datum_count_size(&held, column->target, datum, failure))
 			return reader->is_whole
 					   ? false
 					   : failure_in_field(failure, column->field, column->field_length);

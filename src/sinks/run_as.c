@@ -3,7 +3,7 @@
  *		Running a statement with the privileges of a sink's owner.
  *
  * SET ROLE would not do: a trigger on the owner's table could reset it, and go on as
- *the caller. This is how the server runs an owner's code during maintenance.
+ * the caller. This is how the server runs an owner's code during maintenance.
  */
 #include "postgres.h"
 

@@ -6,6 +6,7 @@
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "port/pg_bitutils.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
@@ -14,8 +15,11 @@
 #include "output/datum.h"
 #include "views/row.h"
 
-/* Up to this size, a message is taken not to break the limit on a result. */
+/* Up to this size, only symbols and defaults take a message past a result's limit. */
 #define SMALL_MESSAGE_BYTES (64 * 1024)
+
+/* With this much of those it stays within the limit, even if bytes double as hex. */
+#define SAFE_BYTES (MAX_RESULT_BYTES / 2 - 16 * (Size) SMALL_MESSAGE_BYTES)
 
 #define SHORT_TEXT_BYTES 32
 
@@ -27,6 +31,7 @@ typedef struct RowColumn
 	Oid type;
 	Value found;
 	bool is_varlena;
+	bool copies_strings;
 	DatumColumn datum;
 	ValuePath *also; /* or NULL */
 } RowColumn;
@@ -42,6 +47,7 @@ struct RowReader
 	int count;
 	int capacity;
 	bool has_also;
+	const RecordShape *own_shape; /* of the columns, once a map has needed it */
 
 	/* The keys of the shape that the columns' slots are for. Empty if there is none. */
 	StringInfoData keys;
@@ -50,6 +56,7 @@ struct RowReader
 	/* The present row. Its Values point into the plan, which is held for that. */
 	CachedSchema *plan; /* or NULL */
 	uint64 plan_epoch;
+	int64 safe_room; /* a small message that leaves its tape this much fits */
 	int32 schema_id;
 	const char *data;
 	Size size;
@@ -109,8 +116,10 @@ row_add_column(RowReader *row, const char *origin, bool is_also, Oid type, int32
 	MemoryContext caller = MemoryContextSwitchTo(row->context);
 	RowColumn column = {.type = type,
 						.datum = datum_column_make(pstrdup(origin), type, typmod),
-						.is_varlena = get_typlen(type) == -1};
+						.is_varlena = get_typlen(type) == -1,
+						.copies_strings = type == TEXTOID};
 
+	row->own_shape = NULL;
 	row->keys.len = 0;
 	row->shape = NULL;
 	column.plain_kinds = datum_plain_kinds(column.datum.target);
@@ -134,6 +143,12 @@ row_refuse_rounding(RowReader *row, int column)
 	datum_target_refuse_rounding(row->columns[column].datum.target);
 }
 
+void
+row_take_strings_as_bytes(RowReader *row, int column)
+{
+	row->columns[column].copies_strings = true;
+}
+
 /* A custom format's decoder is not asked, since it could raise. */
 static RowVerdict
 judge_other_type(const Message *message, Failure *failure)
@@ -155,6 +170,18 @@ judge_other_type(const Message *message, Failure *failure)
 	return ROW_BAD;
 }
 
+/*
+ * A value takes an entry's room or more, and no symbol or default is larger than the
+ * plan or the message that holds it.
+ */
+static int64
+safe_room(const CachedSchema *plan)
+{
+	Size values = SAFE_BYTES >> pg_ceil_log2_64(plan->size + SMALL_MESSAGE_BYTES);
+
+	return (int64) (MAX_RESULT_BYTES - values * sizeof(JEntry));
+}
+
 RowVerdict
 row_decode(RowReader *row, const Message *message, Failure *failure)
 {
@@ -169,6 +196,8 @@ row_decode(RowReader *row, const Message *message, Failure *failure)
 		plan = cache_acquire_for_view(message->schema_id, reading->reader_id,
 									  &reading->type, row->plan_key, failure);
 		row->plan_epoch = cache_epoch;
+		if (plan != NULL)
+			row->safe_room = safe_room(plan);
 	}
 	tape_init(&row->tape);
 	row->taken = 0;
@@ -244,6 +273,27 @@ locate_in_map(RowReader *row, const Value *map)
 	}
 }
 
+static const RecordShape *
+own_shape(RowReader *row)
+{
+	if (row->own_shape == NULL)
+	{
+		const char **names = (const char **) palloc(sizeof(char *) * row->count);
+		int *slots = palloc(sizeof(int) * row->count);
+		MemoryContext caller = MemoryContextSwitchTo(row->context);
+		int count = 0;
+
+		for (int i = 0; i < row->count; i++)
+		{
+			if (row->columns[i].also == NULL)
+				names[count++] = row->columns[i].datum.field;
+		}
+		row->own_shape = record_shape_make(names, count, slots);
+		MemoryContextSwitchTo(caller);
+	}
+	return row->own_shape;
+}
+
 bool
 row_locate(RowReader *row, Failure *failure)
 {
@@ -258,6 +308,8 @@ row_locate(RowReader *row, Failure *failure)
 		row->has_fields = row->has_fields && !value_is_null(&found);
 		if (row->has_fields && !value_as_object(&found, &object, failure))
 			return fail_in(row, row->path, failure);
+		if (row->has_fields && object.kind == VALUE_MAP && row->count > FEW_COLUMNS)
+			value_map_to_record(&object, own_shape(row));
 	}
 	if (row->has_fields && object.kind != VALUE_MAP)
 		locate_in_record(row, object.record);
@@ -321,14 +373,14 @@ string_to_text(const RowReader *row, const Value *string)
 }
 
 bool
-row_convert(RowReader *row, int number, NullableDatum *out, Failure *failure)
+row_convert(RowReader *row, int number, Size held, NullableDatum *out, Failure *failure)
 {
 	static const Value null_value = {.kind = VALUE_NULL};
 	const RowColumn *column = &row->columns[number];
 	const Value *value = value_of(row, column);
 
 	out->isnull = false;
-	if (column->type == TEXTOID && value->kind == VALUE_STRING)
+	if (column->copies_strings && value->kind == VALUE_STRING)
 		out->value = PointerGetDatum(string_to_text(row, value));
 	else if (column->plain_kinds >> value->kind & 1)
 		*out = datum_of_plain_value(value);
@@ -344,7 +396,7 @@ row_convert(RowReader *row, int number, NullableDatum *out, Failure *failure)
 		/* A missing field is converted too, as a domain may refuse NULL. */
 		out->isnull = true;
 		return value_to_datum(value->kind != VALUE_ABSENT ? value : &null_value,
-							  column->datum.target, out, failure) ||
+							  column->datum.target, held, out, failure) ||
 			   fail_in_column(row, column, failure);
 	}
 	return true;
@@ -354,7 +406,7 @@ row_convert(RowReader *row, int number, NullableDatum *out, Failure *failure)
 bool
 row_take(RowReader *row, int number, NullableDatum *out, Failure *failure)
 {
-	if (!row_convert(row, number, out, failure))
+	if (!row_convert(row, number, row->taken, out, failure))
 		return false;
 	if (!row->columns[number].is_varlena || out->isnull)
 		return true;
@@ -375,6 +427,57 @@ row_take_all(RowReader *row, NullableDatum *datums, Failure *failure)
 	return true;
 }
 
+/* Of its strings and finished jsonb, which a plan's symbols and defaults are. */
+static uint64
+count_bytes(const Value *value)
+{
+	const Value *items;
+	uint32 count;
+	uint64 bytes = 0;
+
+	switch (value->kind)
+	{
+		case VALUE_STRING:
+		case VALUE_BYTES:
+		case VALUE_JSON_TEXT:
+		case VALUE_DECIMAL:
+			return value->length;
+		case VALUE_JSONB:
+			return VARSIZE(value->jsonb);
+		case VALUE_ARRAY:
+		case VALUE_MAP:
+			items = value->items;
+			count = value->length;
+			break;
+		case VALUE_RECORD:
+		case VALUE_SPARSE_RECORD:
+			items = value->record->fields;
+			count = value->record->shape->count;
+			break;
+		default:
+			return 0;
+	}
+	check_stack_depth();
+	for (uint32 i = 0; i < count; i++)
+		bytes += count_bytes(&items[i]);
+	return bytes;
+}
+
+/* Whether the columns could pass the limit on a result. */
+static pg_noinline bool
+may_be_too_large(const RowReader *row)
+{
+	const Tape *tape = &row->tape;
+	uint64 values = tape->allocated > 0 ? tape->allocated + TAPE_INLINE_VALUES
+										: (uint64) (tape->next - tape->first_block);
+
+	if (row->size > SMALL_MESSAGE_BYTES ||
+		(int64) MAX_RESULT_BYTES - tape->room > SMALL_MESSAGE_BYTES)
+		return true;
+	return values * (row->plan->size + row->size) > SAFE_BYTES &&
+		   count_bytes(&row->root) > SAFE_BYTES;
+}
+
 bool
 row_check(RowReader *row, NullableDatum *datums, bool *converted, Failure *failure)
 {
@@ -382,7 +485,8 @@ row_check(RowReader *row, NullableDatum *datums, bool *converted, Failure *failu
 	int count = row->count;
 
 	if (unlikely(row->nul.met || row->size > SMALL_MESSAGE_BYTES ||
-				 (int64) MAX_RESULT_BYTES - row->tape.room > SMALL_MESSAGE_BYTES))
+				 row->tape.room < row->safe_room) &&
+		(row->nul.met || may_be_too_large(row)))
 	{
 		memset(converted, true, count);
 		return row_take_all(row, datums, failure);

@@ -31,6 +31,9 @@ extern int row_add_column(RowReader *row, const char *origin, bool is_also, Oid 
 /* As datum_target_refuse_rounding(), for a column whose type no user chose. */
 extern void row_refuse_rounding(RowReader *row, int column);
 
+/* Gives a bytea column the bytes of a string, which is not read as bytea's text. */
+extern void row_take_strings_as_bytes(RowReader *row, int column);
+
 /* Unless the row is good, there is a failure. */
 extern RowVerdict row_decode(RowReader *row, const Message *message, Failure *failure);
 
@@ -45,8 +48,8 @@ extern bool row_has_fields(const RowReader *row);
 /* NULL if the event lacks it. */
 extern const Value *row_value(const RowReader *row, int column);
 
-/* The result does not point into the row. */
-extern bool row_convert(RowReader *row, int number, NullableDatum *out,
+/* The result does not point into the row. held is as for value_to_datum(). */
+extern bool row_convert(RowReader *row, int number, Size held, NullableDatum *out,
 						Failure *failure);
 
 /* The same, for results that are held together: the limit on a result is on their sum.

@@ -8,8 +8,8 @@
  * every column fits; the others find it in a slot, and convert only their own value.
  *
  * A message is known by its place in a page, or else by its bytes as the executor
- *passes them, which for a large one are a TOAST pointer. An address alone would not do,
- *since the executor reuses those.
+ * passes them, which for a large one are a TOAST pointer. An address alone would not
+ * do, since the executor reuses those.
  */
 #include "postgres.h"
 
@@ -369,7 +369,7 @@ convert_field(FunctionCallInfo fcinfo, const CallSite *site, const Slot *slot)
 	/* The slot may be filled again while the executor still holds the result. */
 	if (slot->converted[site->column])
 		return datumCopy(slot->datums[site->column].value, false, site->length);
-	if (!row_convert(slot->reader, site->column, &field, &failure))
+	if (!row_convert(slot->reader, site->column, 0, &field, &failure))
 		failure_raise(&failure);
 	fcinfo->isnull = field.isnull;
 	return field.value;

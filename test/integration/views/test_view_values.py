@@ -277,3 +277,19 @@ def test_a_jsonb_column_outlasts_the_rows_read_after_it(db):
     scans = [f"LATERAL (SELECT n, x FROM v WHERE n = v{n}.n + 1 OFFSET 0) v{n + 1}" for n in range(6)]
     selection = ", ".join(f"v{n + 1}.x" for n in range(6))
     assert db.rows(f"SELECT {selection} FROM (SELECT 0 AS n) v0, {', '.join(scans)}") == [tuple(numbers)]
+
+
+def test_a_wide_object_fills_columns_as_the_server_would(db):
+    names = [f"c{n}" for n in range(100)]
+    start = json_writer(db, {"properties": {name: {"type": "integer"} for name in names}})()[:5]
+    db.execute(f"CREATE TYPE wide AS (gone text, {', '.join(f'{name} bigint' for name in names)})")
+    db.execute("ALTER TYPE wide DROP ATTRIBUTE gone")
+    members = ", ".join(f'"c{n * 7 % 150}": {n}' for n in range(200))
+    texts = ["{}", '{"c5": 1, "c5": null, "other": 2}', f"{{{members}}}"]
+    load(db, *(start + text.encode() for text in texts))
+    create(db)
+
+    expected = [db.rows("SELECT * FROM jsonb_populate_record(NULL::wide, %s)", text)[0] for text in texts]
+    assert db.rows(f"SELECT {', '.join(names)} FROM v ORDER BY n") == expected
+    populated = "SELECT r.* FROM log, schema_registry.populate_record(NULL::wide, value) r ORDER BY n"
+    assert db.rows(populated) == expected
