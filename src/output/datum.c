@@ -23,6 +23,9 @@
  */
 #define VALUE_INNER_JSONB (VALUE_ABSENT + 1)
 
+/* The server reads a literal of an array or a row in tens of times its size. */
+#define MAX_LITERAL_BYTES (8 * 1024 * 1024)
+
 /*
  * An array under construction. accumArrayResult() would keep each element apart until
  * the end, in up to ten times the memory.
@@ -541,6 +544,12 @@ as_literal(const Value *string, DatumTarget *target, Datum *out, Failure *failur
 {
 	if (memchr(string->bytes, target->row != NULL ? '(' : '{', string->length) == NULL)
 		return fail_misfit(failure, ERRCODE_INVALID_TEXT_REPRESENTATION, target);
+	if (string->length > MAX_LITERAL_BYTES)
+	{
+		fail_misfit(failure, ERRCODE_PROGRAM_LIMIT_EXCEEDED, target);
+		return failure_detail(failure, "The limit on a literal is %d MB.",
+							  MAX_LITERAL_BYTES >> 20);
+	}
 	return datum_from_text(string, target, out, failure);
 }
 

@@ -21,6 +21,7 @@
 #include "nodes/miscnodes.h"
 #endif
 
+#include "formats/json_schema/payload.h"
 #include "output/datum_target.h"
 
 /* Reading longer text can leave much behind, which a row's columns would add up. */
@@ -249,6 +250,34 @@ read_shown(const Value *value, DatumTarget *target, Datum *out, Failure *failure
 	return sqlstate == 0 || fail_misfit(failure, sqlstate, target);
 }
 
+/* jsonb's input function takes tens of times the text. This fails with its codes. */
+static bool
+read_json(const Value *value, DatumTarget *target, Datum *out, Failure *failure)
+{
+	Jsonb *jsonb = json_payload_to_jsonb(value->bytes, value->length, failure);
+	int sqlstate;
+
+	*out = PointerGetDatum(jsonb);
+	if (jsonb != NULL)
+		return true;
+	if (failure->offset < 0) /* the whole is too large */
+		return false;
+	sqlstate = failure->sqlstate;
+	if (sqlstate == ERRCODE_INVALID_BINARY_REPRESENTATION)
+		sqlstate = ERRCODE_INVALID_TEXT_REPRESENTATION;
+	else if (sqlstate == ERRCODE_PROGRAM_LIMIT_EXCEEDED)
+		sqlstate = ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE;
+	return fail_misfit(failure, sqlstate, target);
+}
+
+static bool
+read_text(const Value *value, DatumTarget *target, Datum *out, Failure *failure)
+{
+	return value->kind == VALUE_JSON_TEXT && target->type == JSONBOID
+			   ? read_json(value, target, out, failure)
+			   : read_shown(value, target, out, failure);
+}
+
 static bool
 may_be_long(const Value *value)
 {
@@ -267,9 +296,9 @@ datum_from_text(const Value *value, DatumTarget *target, Datum *out, Failure *fa
 	MemoryContext scratch;
 
 	if (!may_be_long(value))
-		return read_shown(value, target, out, failure);
+		return read_text(value, target, out, failure);
 	scratch = datum_begin_scratch();
-	return datum_end_scratch(scratch, read_shown(value, target, out, failure), target,
+	return datum_end_scratch(scratch, read_text(value, target, out, failure), target,
 							 out);
 }
 

@@ -7,6 +7,7 @@
 #include "libpq/pqformat.h"
 #include "utils/builtins.h"
 
+#include "formats/json_schema/payload.h"
 #include "output/datum.h"
 #include "sinks/sink.h"
 
@@ -162,10 +163,11 @@ read_plain(KeyFormat format, Bytes bytes, Value *out, Failure *failure)
 		return failure_hint(failure, "If the keys are not text, set key_format.");
 	}
 	else if (format == KEY_JSON)
-		*out = (Value){
-			.kind = VALUE_JSONB,
-			.jsonb = DatumGetJsonbP(DirectFunctionCall1(
-				jsonb_in, CStringGetDatum(pnstrdup(bytes.data, bytes.length))))};
+	{
+		out->kind = VALUE_JSONB;
+		out->jsonb = json_payload_to_jsonb(bytes.data, bytes.length, failure);
+		return out->jsonb != NULL;
+	}
 	return true;
 }
 

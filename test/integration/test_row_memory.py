@@ -61,6 +61,35 @@ def test_numbers_within_json_take_little_memory(db):
     assert db.rows(query, message) == [(1_000_000, 999_999)]
 
 
+@pytest.mark.parametrize("count", [5_000_000, 50_000_000])
+def test_json_in_a_string_is_held_to_the_limits_of_a_message(db, count):
+    db.execute("CREATE TYPE holder AS (doc jsonb)")
+    message = Writer(db, record(doc=JSON_TEXT))(doc=f"[{'1,' * count}2]")
+    cap_memory(db, 400 if count == 5_000_000 else 1400)
+    query = "SELECT jsonb_array_length(doc), doc -> -1 FROM schema_registry.populate_record(NULL::holder, %b)"
+    if count == 5_000_000:
+        assert db.rows(query, message) == [(count + 1, 2)]
+    else:
+        assert db.error(query, message).sqlstate == "54000"
+
+
+@pytest.mark.parametrize("doc", ["", "[1,]", "{} x", '"\\u0000"', '"\\ud800"', "[1e999999]"])
+def test_bad_json_in_a_string_fails_as_the_cast_does(db, doc):
+    db.execute("CREATE TYPE holder AS (doc jsonb)")
+    message = Writer(db, record(doc=JSON_TEXT))(doc=doc)
+    error = db.error("SELECT schema_registry.populate_record(NULL::holder, %b)", message)
+    assert error.sqlstate == db.error("SELECT %s::text::jsonb", doc).sqlstate
+
+
+def test_a_literal_has_a_limit(db):
+    db.execute("CREATE TYPE holder AS (a jsonb[])")
+    write = Writer(db, record(a="string"))
+    cap_memory(db, 1100)
+    query = "SELECT jsonb_array_length(a[1]) FROM schema_registry.populate_record(NULL::holder, %b)"
+    assert db.value(query, write(a='{"[' + "1," * (4 * MB - 4) + '1]"}')) == 4 * MB - 3
+    assert db.error(query, write(a='{"[' + "1," * 4 * MB + '1]"}')).sqlstate == "54000"
+
+
 def test_parts_of_json_fill_columns_as_the_server_would(db):
     db.execute(
         """CREATE DOMAIN object AS jsonb CHECK (VALUE ? 'k');

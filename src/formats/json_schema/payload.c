@@ -443,6 +443,12 @@ text_to_jsonb(const char *text, Size size, bool keep_nul, Failure *failure)
 }
 
 Jsonb *
+json_payload_to_jsonb(const char *text, Size size, Failure *failure)
+{
+	return text_to_jsonb(text, size, false, failure);
+}
+
+Jsonb *
 json_node_to_jsonb(const JsonNode *node, bool keep_nul, Failure *failure)
 {
 	StringInfoData text;

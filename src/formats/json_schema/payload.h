@@ -12,6 +12,9 @@
 extern bool json_payload_read(const Payload *payload, Tape *tape, Value *out,
 							  Failure *failure);
 
+/* The same for JSON in a string or a key. NULL on failure. */
+extern Jsonb *json_payload_to_jsonb(const char *text, Size size, Failure *failure);
+
 /* Appends text that json_payload_read() takes back. */
 extern bool json_payload_write(const Jsonb *value, StringInfo out, Failure *failure);
 
