@@ -94,13 +94,18 @@ def test_a_diff_of_many_records(db):
 
 @pytest.mark.parametrize(
     "shared",
-    [{"const": [0] * 500_000}, {"enum": [[0] * 500_000]}, {"type": "string"} | KEYWORDS],
+    [{"const": [0] * 500_000}, {"enum": [[0] * 500_000]}, {"type": "string", "pattern": "a"} | KEYWORDS],
     ids=["const", "enum", "keywords"],
 )
 def test_compatibility(db, shared):
     register(db, sharing(shared, 50_000), subject="s")
     error = refusal(db, sharing(shared, 50_000) | {"title": "Next"}, subject="s")
     assert error.message_primary == TOO_COMPLEX
+
+
+def test_keywords_count_only_where_they_are_searched(db):
+    schema = sharing({"type": "boolean"} | KEYWORDS, 50_000)
+    assert register(db, schema, subject="s") != register(db, schema | {"title": "Next"}, subject="s")
 
 
 def test_compatibility_of_many_branches(db):

@@ -12,7 +12,7 @@
 #include "formats/json_schema/compare.h"
 #include "support/lookup.h"
 
-#define KEYWORDS_PER_STEP 32
+#define KEYWORDS_PER_STEP 128
 
 typedef enum Verdict
 {
@@ -32,14 +32,19 @@ report_difference(Comparison *comparison, const WalkPath *path, const char *rule
 	return false;
 }
 
+/* The search goes through all keywords, unknown ones too. */
+const JsonNode *
+find_keyword(Comparison *comparison, const Subschema *schema, const char *keyword)
+{
+	walk_step(&comparison->walk, schema->json->count / KEYWORDS_PER_STEP);
+	return json_text_member(schema->json, keyword);
+}
+
 static bool
 find_differences(Comparison *comparison, Facet *reader, Facet *writer,
 				 const WalkPath *path)
 {
-	/* Keywords are found by going through them all, unknown ones too. */
-	walk_step(&comparison->walk,
-			  1 + (reader->schema->json->count + writer->schema->json->count) /
-					  KEYWORDS_PER_STEP);
+	walk_step(&comparison->walk, 1);
 	if (reader->kind == FACET_REFERENCE)
 		return compare_facets(comparison, facet_of(comparison->facets, reader->target),
 							  writer, path);

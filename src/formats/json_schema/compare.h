@@ -33,6 +33,8 @@ extern bool compare_facets(Comparison *comparison, Facet *reader, Facet *writer,
 						   const WalkPath *path);
 extern bool compare_subschemas(Comparison *comparison, const Subschema *reader,
 							   const Subschema *writer, const WalkPath *path);
+extern const JsonNode *find_keyword(Comparison *comparison, const Subschema *schema,
+									const char *keyword);
 extern bool report_difference(Comparison *comparison, const WalkPath *path,
 							  const char *rule, const char *message);
 

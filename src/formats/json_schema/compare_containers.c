@@ -185,8 +185,8 @@ has_default(Comparison *comparison, const Subschema *schema)
 	const Facet *behind =
 		facet_behind(comparison->facets, facet_of(comparison->facets, schema));
 
-	return json_text_member(schema->json, "default") != NULL ||
-		   json_text_member(behind->schema->json, "default") != NULL;
+	return find_keyword(comparison, schema, "default") != NULL ||
+		   find_keyword(comparison, behind->schema, "default") != NULL;
 }
 
 static const char *

@@ -16,11 +16,12 @@ typedef enum Side
 
 /* Kafka Connect writes bytes as a string or, for decimals, as a number. */
 static bool
-is_connect_bytes(const Facet *facet)
+is_connect_bytes(Comparison *comparison, const Facet *facet)
 {
-	const char *type = json_text_string_member(facet->schema->json, "connect.type");
+	const JsonNode *type = find_keyword(comparison, facet->schema, "connect.type");
 
-	return type != NULL && strcmp(type, "bytes") == 0;
+	return type != NULL && type->kind == JSON_KIND_STRING &&
+		   (Size) type->length == strlen("bytes") && strcmp(type->text, "bytes") == 0;
 }
 
 /* For facets of different kinds. cause is a sentence to end on, or "". */
@@ -28,7 +29,8 @@ bool
 compare_types(Comparison *comparison, Facet *reader, Facet *writer, const char *cause,
 			  const WalkPath *path)
 {
-	return (is_connect_bytes(reader) && is_connect_bytes(writer)) ||
+	return (is_connect_bytes(comparison, reader) &&
+			is_connect_bytes(comparison, writer)) ||
 		   DIFFERENCE(
 			   comparison, path, "TYPE_CHANGED",
 			   "The writer has %s, but the reader has %s.%s",
@@ -57,13 +59,14 @@ report_bound(Comparison *comparison, const JsonNode *reader, const JsonNode *wri
 }
 
 static const JsonNode *
-written_bound(const Facet *facet, const char *prefix, RangeNames names)
+written_bound(Comparison *comparison, const Facet *facet, const char *prefix,
+			  RangeNames names)
 {
 	char keyword[32];
 	const JsonNode *json;
 
 	snprintf(keyword, sizeof(keyword), "%s%s", prefix, names.keyword);
-	json = json_text_member(facet->schema->json, keyword);
+	json = find_keyword(comparison, facet->schema, keyword);
 	return json != NULL && json->kind == JSON_KIND_NUMBER ? json : NULL;
 }
 
@@ -82,8 +85,10 @@ compare_ranges(Comparison *comparison, const Facet *reader, const Facet *writer,
 
 	for (Size i = 0; i < lengthof(sides); i++)
 	{
-		const JsonNode *ours = written_bound(reader, sides[i].keyword, names);
-		const JsonNode *theirs = written_bound(writer, sides[i].keyword, names);
+		const JsonNode *ours =
+			written_bound(comparison, reader, sides[i].keyword, names);
+		const JsonNode *theirs =
+			written_bound(comparison, writer, sides[i].keyword, names);
 		double implied = sides[i].side == LOWER_BOUND ? names.implied_minimum : 0;
 
 		if (ours == NULL)
@@ -241,8 +246,8 @@ compare_enums(Comparison *comparison, const Facet *reader, const Facet *writer,
 			   DIFFERENCE(
 				   comparison, path, "ENUM_ARRAY_CHANGED",
 				   "The writer's const is %s, but the reader's is %s. Keep the writer's, alone or as a branch of anyOf.",
-				   quote_node(json_text_member(theirs->json, "const")),
-				   quote_node(json_text_member(ours->json, "const")));
+				   quote_node(find_keyword(comparison, theirs, "const")),
+				   quote_node(find_keyword(comparison, ours, "const")));
 
 	missing = find_missing(comparison, theirs->enumeration, ours->enumeration);
 	return missing == NULL ||
